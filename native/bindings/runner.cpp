@@ -1,0 +1,69 @@
+#include "bindings/runner.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace hyperbit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kCostPerClaim = 1 << 16;
+constexpr size_t kCostPerThread = 1 << 20;  // well above the price of starting one
+constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+
+std::atomic<const Kernels*> chosen_target{nullptr};
+std::atomic<size_t> chosen_threads{1};
+
+}  // namespace
+
+const Kernels& kernels() { return *chosen_target; }
+void use_target(const Kernels& target) { chosen_target = &target; }
+size_t thread_count() { return chosen_threads; }
+void use_threads(size_t count) { chosen_threads = std::max<size_t>(count, 1); }
+
+// Threads last for one call. With no pool there is nothing for fork to break.
+void run_tasks(size_t tasks, size_t cost, size_t workers,
+               const std::function<void(size_t, size_t)>& task) {
+  const size_t claim = kCostPerClaim / (cost + 1) + 1;
+  workers = std::min({workers, tasks, tasks * cost / kCostPerThread + 1});
+  std::atomic<size_t> next{0};
+  const auto run_claim = [&](size_t worker) {
+    const size_t first = next.fetch_add(claim);
+    for (size_t i = first; i < std::min(first + claim, tasks); ++i) task(i, worker);
+    return first + claim < tasks;
+  };
+
+  bool interrupted = false;
+  {
+    nb::gil_scoped_release released;
+    std::vector<std::thread> threads;
+    threads.reserve(workers);
+    try {
+      for (size_t worker = 1; worker < workers; ++worker) {
+        threads.emplace_back([&, worker] {
+          while (run_claim(worker)) {
+          }
+        });
+      }
+    } catch (const std::system_error&) {
+      // Out of threads: those that started share all the work.
+    }
+    auto checked = Clock::now();
+    while (!interrupted && run_claim(0)) {
+      if (Clock::now() - checked < kSignalInterval) continue;
+      nb::gil_scoped_acquire held;
+      interrupted = PyErr_CheckSignals() != 0;
+      checked = Clock::now();
+    }
+    next = tasks;
+    for (auto& thread : threads) thread.join();
+  }
+  if (interrupted) throw nb::python_error();
+}
+
+}  // namespace hyperbit

@@ -1,0 +1,83 @@
+// Kernels that make, count and rearrange vectors.
+#include <algorithm>
+#include <vector>
+
+#include "bindings/runner.h"
+
+namespace hyperbit {
+namespace {
+
+size_t blocks_in(size_t words) {
+  require(words % kBlockWords == 0, "rows must be whole blocks");
+  return words / kBlockWords;
+}
+
+void generate(Vector<const std::uint64_t> keys, size_t dim, Matrix<Word> out) {
+  require(out.shape(0) == keys.size(), "output shape");
+  const GenerateJob job{keys.data(), dim, out.shape(1), out.data()};
+  run(kernels().generate, job, keys.size(), 20 * blocks_in(job.words));
+}
+
+void count(Matrix<const Word> vectors, Vector<const std::int64_t> rows, Matrix<Word> planes) {
+  require(planes.shape(1) == vectors.shape(1) && planes.shape(0) < 64 &&
+              rows.size() >> planes.shape(0) == 0,
+          "output shape");
+  require_indices(rows, vectors.shape(0));
+  const CountJob job{vectors.data(),   rows.data(),     rows.size(),
+                     vectors.shape(1), planes.shape(0), planes.data()};
+  run(kernels().count, job, blocks_in(job.words), 4 * rows.size());
+}
+
+void majority(nb::ndarray<const Word, nb::shape<-1, -1, -1, kBlockWords>, nb::c_contig> table,
+              Vector<const std::uint32_t> symbols, Vector<const std::int64_t> starts,
+              Vector<const Word> tie, Matrix<Word> out) {
+  const size_t blocks = blocks_in(out.shape(1)), sequences = out.shape(0);
+  require(table.shape(0) == blocks && table.shape(2) && tie.size() == out.shape(1), "table shape");
+  require(starts.size() == sequences + 1 &&
+              std::is_sorted(starts.data(), starts.data() + starts.size()),
+          "starts");
+  require_indices(starts, symbols.size() + 1);
+  require_indices(symbols, table.shape(1));
+  const MajorityJob job{table.data(),   symbols.data(), starts.data(), tie.data(),
+                        table.shape(1), table.shape(2), out.shape(1),  out.data()};
+  run(kernels().majority, job, sequences, (symbols.size() / (sequences + 1) + 8) * blocks * 4);
+}
+
+// Replaces each code point by its rank of first appearance, and returns the distinct ones.
+nb::list number_letters(Vector<std::uint32_t> letters) {
+  std::vector<std::uint32_t> rank_after(256), alphabet;
+  std::uint32_t* data = letters.data();
+  {
+    nb::gil_scoped_release released;
+    for (size_t i = 0, count = letters.size(); i < count; ++i) {
+      const std::uint32_t letter = data[i];
+      if (letter >= rank_after.size()) rank_after.resize(size_t{letter} + 1);
+      if (!rank_after[letter]) {
+        alphabet.push_back(letter);
+        rank_after[letter] = static_cast<std::uint32_t>(alphabet.size());
+      }
+      data[i] = rank_after[letter] - 1;
+    }
+  }
+  nb::list distinct;
+  for (const auto letter : alphabet) distinct.append(letter);
+  return distinct;
+}
+
+void transpose(Matrix<const Word> vectors, Matrix<Word> out) {
+  const TransposeJob job{vectors.data(), vectors.shape(0), vectors.shape(1), out.shape(1),
+                         out.data()};
+  require(out.shape(0) == job.words * 64 && job.out_words * 64 >= job.rows, "output shape");
+  run(kernels().transpose, job, (job.rows + 63) / 64, blocks_in(job.words) * 2048, 1);
+}
+
+const Bindings bindings([](nb::module_& module) {
+  module.def("generate", generate);
+  module.def("count", count);
+  module.def("majority", majority);
+  module.def("number_letters", number_letters);
+  module.def("transpose", transpose);
+});
+
+}  // namespace
+}  // namespace hyperbit

@@ -1,0 +1,122 @@
+// What each kernel reads and writes. A job is cut into tasks, which threads take in any order.
+//
+// Vectors are rows of 64-bit words, padded with zero bits to whole blocks of 512 bits. Every field
+// is a pointer or a size_t, so that the test driver can fill any job from a list of words.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hyperbit {
+
+using std::size_t;
+using Word = std::uint64_t;
+
+constexpr size_t kBlockWords = 8;
+
+// Two sets of rows, cut into tiles: a task meets one tile of each.
+struct Tiling {
+  size_t left_rows, right_rows;
+  size_t left_tile, right_tile;
+};
+
+// out[i] is the vector of keys[i]. A task is one vector.
+struct GenerateJob {
+  const std::uint64_t* keys;
+  size_t dim, words;
+  Word* out;
+};
+
+// out[l][r] is the Hamming distance between left[l] and right[r].
+struct DistanceJob {
+  Tiling tiling;
+  const Word *left, *right;
+  size_t words;
+  std::int32_t* out;
+};
+
+// heaps[worker][query] keeps the k least (distance << 32 | item) that this worker has seen.
+struct NearestJob {
+  Tiling tiling;
+  const Word *queries, *items;
+  size_t words, k;
+  std::uint64_t* heaps;
+};
+
+// Bit i of planes[p] is bit p of the number of chosen rows with bit i set. A task is one block.
+struct CountJob {
+  const Word* vectors;
+  const std::int64_t* rows;
+  size_t row_count, words, plane_count;
+  Word* planes;
+};
+
+// out[t] is the majority of the terms of sequence t, with `tie` added to an even count. A term is
+// the XOR over j < n of table[block][symbols[i + j]][j]. A task is one sequence.
+struct MajorityJob {
+  const Word* table;
+  const std::uint32_t* symbols;
+  const std::int64_t* starts;
+  const Word* tie;
+  size_t symbol_count, n, words;
+  Word* out;
+};
+
+// out[l][r] is the dot product of left[l] and right[r]; `length` is a multiple of 64. No two
+// neighbouring products may add up past 16 bits: keep left to 128, or right to 64 in size.
+struct DotJob {
+  Tiling tiling;
+  const std::uint8_t* left;
+  const std::int8_t* right;
+  size_t length;
+  std::int32_t* out;
+};
+
+// out[i] holds bit i of every row. A task is 64 rows.
+struct TransposeJob {
+  const Word* vectors;
+  size_t rows, words, out_words;
+  Word* out;
+};
+
+// One pass of the margin perceptron over the rows in `order`. It is a single task.
+struct EpochJob {
+  const Word* vectors;
+  const std::int32_t *labels, *order;
+  const std::int64_t* margins;
+  size_t steps, dim, words, classes;
+  std::int16_t* weights;
+  Word* signs;            // if given, rows are scored by the weights' signs, which are kept here
+  std::int16_t* bipolar;  // scratch for one row
+  std::int64_t* scores;   // scratch for one row
+  std::int64_t* updates;
+};
+
+// x(n) = clip(shift(x(n-1), 1) + the sum of items[codes[n]]). A task is one step; tasks run in
+// order. Step n reads states[n % kept] and writes the row after it.
+struct ReservoirJob {
+  const std::int8_t* items;
+  const std::int32_t* codes;
+  size_t channels, dim, clip, kept;
+  std::int8_t* states;
+  std::int32_t* positives;  // if given, counts each neuron's steps above zero
+};
+
+template <class Job>
+using Kernel = void (*)(const Job& job, size_t task, size_t worker);
+
+struct Kernels {
+  const char* name;
+  Kernel<GenerateJob> generate;
+  Kernel<DistanceJob> distances;
+  Kernel<NearestJob> nearest;
+  Kernel<CountJob> count;
+  Kernel<MajorityJob> majority;
+  Kernel<DotJob> dot_bytes;
+  Kernel<DotJob> dot_bits;  // left is packed bits, length / 8 bytes a row
+  Kernel<TransposeJob> transpose;
+  Kernel<EpochJob> epoch;
+  Kernel<ReservoirJob> reservoir;
+};
+
+}  // namespace hyperbit

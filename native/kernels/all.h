@@ -1,0 +1,32 @@
+// Every kernel, for the target T. A target supplies a register type and these primitives:
+//
+//   Bits, kWords                  a register, and its width in 64-bit words
+//   kLeftRows, kRightRows         how many pairs of rows fit its register file
+//   load, store, zero             no alignment is assumed
+//   bit_xor, bit_and, bit_or, parity, majority
+//   Sums, no_sums, totals         running sums, and their totals for several registers at once
+//   add_ones                      adds a popcount
+//   add_products                  adds products of unsigned with signed bytes
+//   spread                        one byte, 0 or 1, for each of a register's worth of bits
+//   positive_bits                 which of 64 16-bit numbers are above zero
+#pragma once
+
+#include "kernels/bundle.h"
+#include "kernels/distance.h"
+#include "kernels/dot.h"
+#include "kernels/epoch.h"
+#include "kernels/generate.h"
+#include "kernels/reservoir.h"
+#include "kernels/transpose.h"
+
+namespace hyperbit {
+namespace {
+
+template <class T>
+constexpr Kernels kernels_for(const char* name) {
+  return {name,          generate,     distances<T>, nearest<T>, count<T>, majority<T>,
+          dot<T, false>, dot<T, true>, transpose,    epoch<T>,   reservoir};
+}
+
+}  // namespace
+}  // namespace hyperbit

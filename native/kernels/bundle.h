@@ -1,0 +1,124 @@
+// Exact counting on bit planes, one register's width at a time. Carry-save adders take sixteen
+// terms for thirty ternary-logic instructions. A count gets as many planes as it needs, so it
+// cannot overflow.
+#pragma once
+
+#include "kernels/common.h"
+
+namespace hyperbit {
+namespace {
+
+constexpr size_t kLowPlanes = 4, kMostPlanes = 64;
+
+// Adds terms first .. first + 2^Level - 1 into the low planes, and returns the carry out of them.
+template <class T, size_t Level, bool Guarded, class Terms>
+HB_INLINE typename T::Bits add_terms(typename T::Bits* low, const Terms& terms, size_t first,
+                                     size_t count) {
+  if constexpr (Level == 0) {
+    return Guarded && first >= count ? T::zero() : terms(first);
+  } else {
+    const size_t middle = first + (size_t{1} << (Level - 1));
+    const auto a = add_terms<T, Level - 1, Guarded>(low, terms, first, count);
+    const auto b = add_terms<T, Level - 1, Guarded>(low, terms, middle, count);
+    const auto carry = T::majority(low[Level - 1], a, b);
+    low[Level - 1] = T::parity(low[Level - 1], a, b);
+    return carry;
+  }
+}
+
+// Counts `start` and the terms into planes[0 .. plane_count).
+template <class T, class Terms>
+HB_INLINE void count_terms(const Terms& terms, size_t count, typename T::Bits start,
+                           typename T::Bits* planes, size_t plane_count) {
+  typename T::Bits low[kLowPlanes] = {start, T::zero(), T::zero(), T::zero()};
+  for (size_t p = kLowPlanes; p < plane_count; ++p) planes[p] = T::zero();
+  for (size_t first = 0; first < count; first += 16) {
+    auto carry = first + 16 <= count ? add_terms<T, kLowPlanes, false>(low, terms, first, count)
+                                     : add_terms<T, kLowPlanes, true>(low, terms, first, count);
+    for (size_t p = kLowPlanes; p < plane_count; ++p) {
+      const auto before = planes[p];
+      planes[p] = T::bit_xor(before, carry);
+      carry = T::bit_and(before, carry);
+    }
+  }
+  HB_UNROLL for (size_t p = 0; p < kLowPlanes; ++p) planes[p] = low[p];
+}
+
+template <class T>
+struct ChosenRows {
+  const CountJob& job;
+  size_t word;
+
+  HB_INLINE typename T::Bits operator()(size_t i) const {
+    return T::load(job.vectors + job.rows[i] * job.words + word);
+  }
+};
+
+template <class T>
+void count(const CountJob& job, size_t task, size_t) {
+  typename T::Bits planes[kMostPlanes];
+  for (size_t w = task * kBlockWords; w < (task + 1) * kBlockWords; w += T::kWords) {
+    count_terms<T>(ChosenRows<T>{job, w}, job.row_count, T::zero(), planes, job.plane_count);
+    for (size_t p = 0; p < job.plane_count; ++p)
+      T::store(job.planes + p * job.words + w, planes[p]);
+  }
+}
+
+// N is the length of a gram, or 0 if it is known only at run time.
+template <class T, size_t N>
+struct Grams {
+  const Word* table;
+  const std::uint32_t* symbols;
+  size_t run_time_n;
+
+  HB_INLINE typename T::Bits operator()(size_t i) const {
+    const size_t n = N ? N : run_time_n;
+    auto gram = T::load(table + symbols[i] * n * kBlockWords);
+    for (size_t j = 1; j < n; ++j) {
+      gram = T::bit_xor(gram, T::load(table + (symbols[i + j] * n + j) * kBlockWords));
+    }
+    return gram;
+  }
+};
+
+template <class T, size_t N>
+void majority_of_grams(const MajorityJob& job, size_t task) {
+  const auto length = static_cast<size_t>(job.starts[task + 1] - job.starts[task]);
+  const size_t count = length < job.n ? 0 : length - job.n + 1;
+  const size_t voters = count | 1, needed = voters / 2 + 1;
+  size_t plane_count = 0;
+  while (voters >> plane_count) ++plane_count;
+
+  typename T::Bits planes[kMostPlanes];
+  for (size_t w = 0; w < job.words; w += T::kWords) {
+    const size_t within = w % kBlockWords;
+    const Grams<T, N> grams{job.table + (w - within) * job.symbol_count * job.n + within,
+                            job.symbols + job.starts[task], job.n};
+    count_terms<T>(grams, count, count % 2 ? T::zero() : T::load(job.tie + w), planes, plane_count);
+    // Compare with `needed` from the lowest plane up; below its lowest one, nothing matters.
+    size_t p = 0;
+    while (!(needed >> p & 1)) ++p;
+    auto enough = planes[p];
+    while (++p < plane_count) {
+      enough = needed >> p & 1 ? T::bit_and(planes[p], enough) : T::bit_or(planes[p], enough);
+    }
+    T::store(job.out + task * job.words + w, enough);
+  }
+}
+
+template <class T>
+void majority(const MajorityJob& job, size_t task, size_t) {
+  switch (job.n) {
+    case 1:
+      return majority_of_grams<T, 1>(job, task);
+    case 3:
+      return majority_of_grams<T, 3>(job, task);
+    case 4:
+      return majority_of_grams<T, 4>(job, task);
+    default:
+      return majority_of_grams<T, 0>(job, task);
+  }
+}
+
+}  // namespace
+}  // namespace hyperbit

@@ -1,0 +1,57 @@
+#include "dispatch.h"
+#include "kernels/all.h"
+
+namespace hyperbit {
+namespace {
+
+struct Portable {
+  using Bits = Word;
+  using Sums = std::int32_t;
+  static constexpr size_t kWords = 1, kLeftRows = 2, kRightRows = 2;
+  static constexpr Word kEachByte = 0x0101010101010101u;
+
+  static Bits load(const void* from) {
+    Bits bits;
+    std::memcpy(&bits, from, sizeof bits);
+    return bits;
+  }
+  static void store(void* to, Bits bits) { std::memcpy(to, &bits, sizeof bits); }
+  static Bits zero() { return 0; }
+  static Bits bit_xor(Bits a, Bits b) { return a ^ b; }
+  static Bits bit_and(Bits a, Bits b) { return a & b; }
+  static Bits bit_or(Bits a, Bits b) { return a | b; }
+  static Bits parity(Bits a, Bits b, Bits c) { return a ^ b ^ c; }
+  static Bits majority(Bits a, Bits b, Bits c) { return (a & b) | ((a ^ b) & c); }
+
+  static Sums no_sums() { return 0; }
+  static Sums add_ones(Sums sums, Bits x) {
+    x -= x >> 1 & 0x55 * kEachByte;
+    x = (x & 0x33 * kEachByte) + (x >> 2 & 0x33 * kEachByte);
+    return sums + static_cast<Sums>(((x + (x >> 4)) & 0x0f * kEachByte) * kEachByte >> 56);
+  }
+  static Sums add_products(Sums sums, Bits left, Bits right) {
+    HB_UNROLL for (size_t shift = 0; shift < 64; shift += 8) {
+      sums += static_cast<std::uint8_t>(left >> shift) * static_cast<std::int8_t>(right >> shift);
+    }
+    return sums;
+  }
+  template <size_t R>
+  static void totals(const Sums (&sums)[R], std::int32_t* out) {
+    for (size_t r = 0; r < R; ++r) out[r] = sums[r];
+  }
+
+  static Bits spread(const std::uint8_t* bits) {
+    return ((*bits * kEachByte & 0x8040201008040201u) + 0x7f * kEachByte) >> 7 & kEachByte;
+  }
+  static Word positive_bits(const std::int16_t* numbers) {
+    Word bits = 0;
+    for (size_t i = 0; i < 64; ++i) bits |= Word{numbers[i] > 0} << i;
+    return bits;
+  }
+};
+
+}  // namespace
+
+const Kernels kPortable = kernels_for<Portable>("portable");
+
+}  // namespace hyperbit

@@ -1,0 +1,3 @@
+from hyperbit.cli.main import main
+
+main()

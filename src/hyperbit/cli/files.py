@@ -1,0 +1,69 @@
+"""The arguments that name files, and the checks that keep a command from destroying one."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from hyperbit.errors import ArgumentError, ModelFileError
+
+if TYPE_CHECKING:
+    from hyperbit.storage.model import StoredModel
+
+_Model = TypeVar("_Model", bound="StoredModel")
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+ModelOutput = Annotated[
+    Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")
+]
+Ignore = Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Picks the random vectors.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def split_names(names: str) -> list[str]:
+    """Return the names in "A,B"."""
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, to write over an input or where nothing can be written."""
+    if not output.resolve().parent.is_dir():
+        raise ArgumentError(f"cannot write {output}: the folder {output.parent} does not exist.")
+    if output.is_dir():
+        raise ArgumentError(f"{output} is a folder. Give the name of a file to write.")
+    for source in inputs:
+        if output.exists() and source.exists() and _holds(source, output):
+            raise ArgumentError(f"{output} is an input, and would be lost. Write somewhere else.")
+
+
+def check_model_output(output: Path, inputs: Iterable[Path]) -> None:
+    """As `check_output`; and a model only ever replaces a model."""
+    from hyperbit.storage.container import looks_like_model
+
+    check_output(output, inputs)
+    if output.is_file() and output.stat().st_size and not looks_like_model(output):
+        raise ArgumentError(
+            f"{output} exists and is not a hyperbit model. Write somewhere else, or delete it."
+        )
+
+
+def load_model(path: Path, wanted: type[_Model]) -> _Model:
+    """Open a model, or say that this command is not for its kind."""
+    from hyperbit.loading import load
+
+    model: Any = load(path)
+    if not isinstance(model, wanted):
+        raise ModelFileError(
+            f"{path} holds this kind of model: {model.kind}. The command needs: {wanted.kind}."
+        )
+    return model
+
+
+def _holds(source: Path, output: Path) -> bool:
+    if source.is_dir():
+        from hyperbit.storage.container import looks_like_model
+
+        return output.resolve().is_relative_to(source.resolve()) and not looks_like_model(output)
+    return source.samefile(output)

@@ -1,0 +1,1 @@
+"""Hypervectors, their algebra, item memory and the theory of their capacity."""

@@ -1,0 +1,140 @@
+"""The native kernels as functions of arrays. native/jobs.h says exactly what each computes."""
+
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hyperbit import _native
+from hyperbit.arrays import Array, Bytes, Integers, Words
+from hyperbit.core import cpu
+
+BLOCK_WORDS = 8
+BLOCK_BITS = 64 * BLOCK_WORDS
+_CACHE_LINE = 64
+_WORTH_ALIGNING = 4096
+
+cpu.follow_environment()
+
+
+def word_count(dim: int) -> int:
+    """Return the words in a padded row of `dim` bits."""
+    return -(-dim // BLOCK_BITS) * BLOCK_WORDS
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.uint64) -> Array:
+    """Return zeros that start on a cache line; a load that straddles two costs double."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _WORTH_ALIGNING:
+        return np.zeros(shape, dtype)
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def padded(matrix: Array, dtype: DTypeLike, length: int | None = None) -> Array:
+    """Return an aligned copy with rows filled up with zeros to `length`, or to whole 64s."""
+    rows, columns = matrix.shape
+    out = aligned_zeros((rows, length or -(-columns // 64) * 64), dtype)
+    out[:, :columns] = matrix
+    return out
+
+
+def generate(keys: Words, dim: int) -> Words:
+    """Return the vector of each 64-bit key."""
+    out = aligned_zeros((len(keys), word_count(dim)))
+    _native.generate(keys, dim, out)
+    return out
+
+
+def distances(left: Words, right: Words) -> Integers:
+    """Return how many bits differ between each left row and each right row."""
+    out = np.empty((len(left), len(right)), np.int32)
+    _native.distances(left, right, out)
+    return out
+
+
+def nearest(queries: Words, items: Words, k: int) -> tuple[Integers, Integers]:
+    """Return the rows and distances of each query's k nearest items; a tie goes to the first."""
+    workers = cpu.threads()
+    heaps = np.full((workers, len(queries), k), np.iinfo(np.uint64).max, np.uint64)
+    _native.nearest(queries, items, heaps)
+    best = np.sort(np.concatenate(list(heaps), axis=1), axis=1)[:, :k].astype(np.int64)
+    return best & 0xFFFFFFFF, best >> 32
+
+
+def count_ones(vectors: Words, dim: int, rows: Integers | None = None) -> Integers:
+    """Return, for each bit, how many of the chosen rows (by default all) have it set."""
+    rows = np.arange(len(vectors)) if rows is None else rows
+    planes = np.zeros((len(rows).bit_length(), vectors.shape[1]), np.uint64)
+    _native.count(vectors, rows.astype(np.int64, copy=False), planes)
+    counts = np.zeros(dim, np.int64)
+    for bits in np.unpackbits(planes.view(np.uint8), axis=1, count=dim, bitorder="little")[::-1]:
+        counts += counts + bits
+    return counts
+
+
+def gram_table(by_position: list[Words]) -> Words:
+    """Lay out each symbol's vector for each place in a gram, as `majority` reads them.
+
+    One block of every symbol comes before the next, so that a pass stays in the first-level cache.
+    """
+    symbols, words = by_position[0].shape
+    blocks = words // BLOCK_WORDS
+    table = aligned_zeros((blocks, symbols, len(by_position), BLOCK_WORDS))
+    for position, vectors in enumerate(by_position):
+        table[:, :, position] = vectors.reshape(symbols, blocks, BLOCK_WORDS).swapaxes(0, 1)
+    return table
+
+
+def majority(table: Words, symbols: Integers, starts: Integers, tie: Words, out: Words) -> None:
+    """Set out[t] to the majority of the grams of symbols[starts[t] : starts[t + 1]]."""
+    _native.majority(table, symbols.astype(np.uint32, copy=False), starts, tie, out)
+
+
+def number_letters(text: str) -> tuple[Integers, str]:
+    """Return each letter's index in the text's alphabet, and that alphabet."""
+    letters = np.array([text]).view(np.uint32)[: len(text)]
+    return letters, "".join(map(chr, _native.number_letters(letters)))
+
+
+def dot_bytes(left: Bytes, right: Integers) -> Integers:
+    """Return left @ right.T for `padded` uint8 and int8 rows: left ≤ 128, or |right| ≤ 64."""
+    out = np.empty((len(left), len(right)), np.int32)
+    _native.dot(left, right, False, out)
+    return out
+
+
+def dot_bits(vectors: Words, weights: Integers) -> Integers:
+    """Return the sum of each row of int8 weights, 64 to a word, over each vector's set bits."""
+    out = np.empty((len(vectors), len(weights)), np.int32)
+    _native.dot(vectors.view(np.uint8), weights, True, out)
+    return out
+
+
+def transpose(vectors: Words, dim: int) -> Words:
+    """Return `dim` vectors, the i-th holding bit i of every row."""
+    out = aligned_zeros((64 * vectors.shape[1], word_count(len(vectors))))
+    _native.transpose(vectors, out)
+    return out[:dim]
+
+
+def run_reservoir(items: Integers, codes: Integers, clip: int, state: Integers) -> Integers:
+    """Return the int8 state after each step. A step adds the int8 items[codes[step, channel]]."""
+    states = np.empty((len(codes) + 1, len(state)), np.int8)
+    states[0] = state
+    _native.reservoir(items, codes.astype(np.int32, copy=False), clip, states, None)
+    return states[1:]
+
+
+def pool_reservoir(
+    items: Integers, codes: Integers, clip: int, state: Integers
+) -> tuple[Integers, Integers]:
+    """Run as `run_reservoir` does; return each neuron's steps above zero, and the last state."""
+    states = np.array([state, state], np.int8)
+    positives = np.zeros(len(state), np.int32)
+    _native.reservoir(items, codes.astype(np.int32, copy=False), clip, states, positives)
+    return positives, states[len(codes) % 2]
+
+
+margin_epoch = _native.epoch

@@ -1,0 +1,145 @@
+"""How far apart vectors lie, and how much a vector holds.
+
+A bundle of an even count behaves as one of the next odd count, since its ties fall at random.
+"""
+
+import bisect
+import functools
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from hyperbit.arrays import Floats
+from hyperbit.errors import ArgumentError, CapacityError, whole_number
+from hyperbit.limits import MAX_DIM
+
+FALSE_MATCH_RATE = 1e-6
+_MOST_COUNT = 1 << 62
+_normal_cdf = np.vectorize(NormalDist().cdf)
+
+
+def member_distance(count: int) -> float:
+    """Return the expected distance from a bundle of `count` random vectors to each of them."""
+    n = whole_number("count", count, 1, _MOST_COUNT) | 1
+    return 0.5 - math.exp(math.lgamma(n) - 2 * math.lgamma((n + 1) / 2) - n * math.log(2))
+
+
+def overlap_distance(count: int, common: int) -> float:
+    """Return the expected distance between two bundles of `count` with `common` members shared."""
+    own = whole_number("count", count, 1, MAX_DIM) - whole_number("common", common, 0, count)
+    # Given the shared members' ones, each bundle's own members decide its bit independently.
+    own_ones = np.exp(_log_binomial(own, 0.5))
+    at_least = np.append(np.cumsum(own_ones[::-1])[::-1], 0.0)
+    shared = np.arange(common + 1)
+    wins = at_least[np.clip(count // 2 + 1 - shared, 0, own + 1)]
+    wins_or_ties = at_least[np.clip((count + 1) // 2 - shared, 0, own + 1)]
+    is_set = (wins + wins_or_ties) / 2
+    apart = float(np.exp(_log_binomial(common, 0.5)) @ (2 * is_set * (1 - is_set)))
+    return apart if own else 0.0
+
+
+def sigmas_above_chance(distance: float, dim: int) -> float:
+    """Return by how many standard deviations a distance is nearer than a stranger's."""
+    return (1 - 2 * distance) * math.sqrt(dim)
+
+
+def chance_of_match(distance: float, dim: int, items: int = 1) -> float:
+    """Return the probability that the nearest of `items` strangers is at least this near."""
+    one = float(_stranger_cdf(dim)[min(round(distance * dim), dim)])
+    return 1.0 if one >= 1 else -math.expm1(items * math.log1p(-one))
+
+
+def match_threshold(dim: int, items: int = 1, false_match_rate: float = FALSE_MATCH_RATE) -> float:
+    """Return the greatest distance that any of `items` strangers reaches at most this often.
+
+    It is negative when `dim` is so small that even an exact match could be chance.
+    """
+    each = -math.expm1(math.log1p(-_rate("false_match_rate", false_match_rate)) / max(items, 1))
+    return (int(np.searchsorted(_stranger_cdf(dim), each, side="right")) - 1) / dim
+
+
+def recall_probability(signal_to_noise: float, symbols: int) -> float:
+    """Return the chance that the right symbol beats all the others: ∫ φ(h) Φ(h + s)^(K-1) dh."""
+    h, step = np.linspace(-10, 10, 2001, retstep=True)
+    density = np.exp(-h * h / 2) / math.sqrt(2 * math.pi)
+    rivals = whole_number("symbols", symbols, 1, _MOST_COUNT) - 1
+    return float(density @ _normal_cdf(h + signal_to_noise) ** rivals * step)
+
+
+def bundle_recall(dim: int, count: int, symbols: int) -> float:
+    """Return the chance that a member of a bundle is nearer to it than `symbols - 1` strangers."""
+    return recall_probability(sigmas_above_chance(member_distance(count), dim), symbols)
+
+
+def graph_neuron_capacity(dim: int, point_probability: float = 1e-6) -> int:
+    """Return the Holographic Graph Neuron's capacity (Kleyko, Osipov and others).
+
+    That is the largest odd bundle for which no distance is likelier than `point_probability` both
+    for a member and for a stranger; 0 if there is none.
+    """
+    floor = math.log(_rate("point_probability", point_probability))
+    stranger = _log_binomial(whole_number("dim", dim, 1, MAX_DIM), 0.5) > floor
+
+    def meet(half: int) -> bool:
+        return bool((stranger & (_log_binomial(dim, member_distance(2 * half + 1)) > floor)).any())
+
+    return max(2 * bisect.bisect_left(range(dim), True, key=meet) - 1, 0)
+
+
+def capacity(
+    dim: int, items: int = 1, error_rate: float = FALSE_MATCH_RATE, bit_errors: float = 0.0
+) -> int:
+    """Return the largest bundle whose members clean-up still finds among `items` vectors.
+
+    A given member is missed, and any stranger is matched, each at most at `error_rate`, even with
+    a share `bit_errors` of the bundle's bits flipped.
+    """
+    dim = whole_number("dim", dim, 1, MAX_DIM)
+
+    def too_many(count: int) -> bool:
+        return dim < _bits_needed(count, items, error_rate, bit_errors)
+
+    return bisect.bisect_left(range(1, dim + 1), True, key=too_many)
+
+
+def required_dim(
+    count: int, items: int = 1, error_rate: float = FALSE_MATCH_RATE, bit_errors: float = 0.0
+) -> int:
+    """Return the least dimension whose `capacity` is `count`."""
+    dim = _bits_needed(count, items, error_rate, bit_errors)
+    if dim > MAX_DIM:
+        raise CapacityError(
+            f"a bundle of {count:,} needs {dim:,} bits, past the limit of {MAX_DIM:,}. Split it."
+        )
+    return dim
+
+
+def _bits_needed(count: int, items: int, error_rate: float, bit_errors: float) -> int:
+    if not 0 <= bit_errors < 0.5:
+        raise ArgumentError(f"bit_errors must be at least 0 and below 0.5, not {bit_errors}.")
+    rate = _rate("error_rate", error_rate)
+    similarity = (1 - 2 * member_distance(count)) * (1 - 2 * bit_errors)
+    stranger = -NormalDist().inv_cdf(rate / whole_number("items", items, 1, _MOST_COUNT))
+    member = -NormalDist().inv_cdf(rate)
+    # A member's own spread is a little less than a stranger's; the slack covers whole-bit steps.
+    return math.ceil(((stranger + member) / similarity) ** 2)
+
+
+def _log_binomial(trials: int, p: float) -> Floats:
+    k = np.arange(trials + 1)
+    log_factorials = np.concatenate([[0.0], np.cumsum(np.log(k[1:]))])
+    choices = log_factorials[-1] - log_factorials - log_factorials[::-1]
+    logs: Floats = choices + k * math.log(max(p, 1e-300)) + (trials - k) * math.log1p(-p)
+    return logs
+
+
+@functools.lru_cache(maxsize=8)
+def _stranger_cdf(dim: int) -> Floats:
+    return np.cumsum(np.exp(_log_binomial(whole_number("dim", dim, 1, MAX_DIM), 0.5)))
+
+
+def _rate(name: str, value: float) -> float:
+    if not 0 < value < 1:
+        raise ArgumentError(f"{name} must be between 0 and 1, not {value}.")
+    return value

@@ -1,0 +1,1 @@
+"""From numbers, rows, text and series to hypervectors."""

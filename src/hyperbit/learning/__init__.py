@@ -1,0 +1,1 @@
+"""From hypervectors and labels to integer weights."""

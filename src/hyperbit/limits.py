@@ -1,0 +1,12 @@
+"""The largest inputs that hyperbit takes. docs/limits.md lists them for users."""
+
+MAX_DIM = 1 << 24
+MAX_MODEL_DIM = 1 << 17
+MAX_RIDGE_DIM = 8192
+MAX_CLASSES = 10_000
+MAX_CLASS_WEIGHTS = 1 << 26
+MAX_CATEGORIES = 1_000_000
+MAX_COLUMNS = 20_000
+MAX_NGRAM = 16
+MAX_LINE_LENGTH = 1 << 24
+MAX_MODEL_BYTES = 1 << 30

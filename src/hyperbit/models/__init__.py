@@ -1,0 +1,1 @@
+"""The classifier, the forecaster and the fault monitor."""

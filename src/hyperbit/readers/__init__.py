@@ -1,0 +1,1 @@
+"""Tables, text, series and event logs from files."""

@@ -1,0 +1,1 @@
+"""Named, typed columns, from arrays, frames and cells of text."""

@@ -1,0 +1,1 @@
+"""The model file: a safetensors container for settings and arrays."""

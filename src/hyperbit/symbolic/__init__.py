@@ -1,0 +1,1 @@
+"""Reasoning with vectors: records, analogies, relations, automata and substrings."""

@@ -1,0 +1,68 @@
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hyperbit.cli.main import main
+from hyperbit.core import cpu
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(params=cpu.targets())
+def target(request):
+    """Run the test on every target that this CPU has."""
+    before = cpu.target()
+    cpu.use_target(request.param)
+    yield request.param
+    cpu.use_target(before)
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Find a system program. A missing one skips the test, but fails it in CI."""
+
+    def find(name):
+        path = shutil.which(name) or shutil.which(name, path="/usr/sbin:/usr/local/sbin")
+        if path is None:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is missing")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which is not part of the project."""
+    folder = Path(os.environ.get("HYPERBIT_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("set HYPERBIT_DATA to the folder of public data sets")
+    return folder
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process. It must succeed, or with `fails` must not."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        outcome = Outcome(stop.value.code or 0, *capsys.readouterr())
+        assert bool(outcome.code) == fails, outcome.err
+        return outcome
+
+    return run
