@@ -1,0 +1,89 @@
+"""Where a table keeps its cells, and where they came from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hyperbit.arrays import Array, Floats, Integers
+from hyperbit.schema.numbers import DecimalMark, unknown_mark
+
+Rows = slice | Integers
+
+
+class Origin(NamedTuple):
+    """What messages call a table and its rows, and what the whole file shows of its habits."""
+
+    source: str = "the data"
+    unit: str = "row"
+    positions: Integers | None = None  # None counts from 0
+    decimal_mark: DecimalMark = unknown_mark
+
+
+class Grid(ABC):
+    """Cells by row and column."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def cells(self, index: int) -> Array:
+        """Return one column, in one of the forms of `hyperbit.schema.cells`."""
+
+    @abstractmethod
+    def take(self, rows: Rows) -> "Grid": ...
+
+    def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
+        """Return these columns at once, or None unless each cell is known to be a plain number."""
+        return None
+
+    def joined(self, others: Sequence["Grid"]) -> Self | None:
+        """Return this grid with the rows of others below it, or None if their forms differ."""
+        return None
+
+
+class MatrixGrid(Grid):
+    """A 2-D array of numbers."""
+
+    def __init__(self, matrix: Array) -> None:
+        self._matrix = matrix
+
+    def __len__(self) -> int:
+        return len(self._matrix)
+
+    def cells(self, index: int) -> Array:
+        return self._matrix[:, index]
+
+    def take(self, rows: Rows) -> Grid:
+        return MatrixGrid(self._matrix[rows])
+
+    def plain_numbers(self, indices: slice | list[int]) -> Floats:
+        return np.array(self._matrix[:, indices], np.float64, order="C")
+
+
+class ColumnGrid(Grid):
+    """An array for each column."""
+
+    def __init__(self, columns: Sequence[Array], length: int) -> None:
+        self._columns = columns
+        self._length = length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def cells(self, index: int) -> Array:
+        return self._columns[index]
+
+    def take(self, rows: Rows) -> Grid:
+        length = len(range(self._length)[rows] if isinstance(rows, slice) else rows)
+        return ColumnGrid([column[rows] for column in self._columns], length)
+
+    def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
+        if isinstance(indices, slice):
+            columns = self._columns[indices]
+        else:
+            columns = [self._columns[index] for index in indices]
+        if not columns or any(column.dtype.kind not in "biuf" for column in columns):
+            return None
+        return np.ascontiguousarray(np.array(columns, np.float64).T)
