@@ -62,6 +62,30 @@ struct MajorityJob {
   Word* out;
 };
 
+// One column's vote on one bit of a table row's vector.
+struct Tap {
+  std::uint16_t column;    // the numbers come first, then the columns that are given as vectors
+  std::int16_t threshold;  // a number votes 1 when it is above this
+  std::int8_t invert;      // 0 or -1: the column's role vector, bound to the vote
+  std::int8_t gap;         // 0 or -1: what a negative number votes
+};
+
+// Bit i of out[r] is the majority of `tap_count` votes or, with `bind`, the XOR of the first
+// 1 + i % tap_count. Tap t of a vector column reads its bit i ^ t. A task is 64 rows.
+struct TableJob {
+  const std::int16_t* numbers;  // [rows][number_count]
+  const Word* vectors;          // [vector_count][rows][words]
+  const Tap* taps;              // [dim][tap_count]
+  size_t rows, number_count, vector_count, tap_count, bind, dim, words;
+  Word* scratch;  // [worker][table_scratch_words]
+  Word* out;
+};
+
+constexpr size_t kMostTaps = 15;
+constexpr size_t table_scratch_words(size_t number_count, size_t vector_count) {
+  return 24 * number_count + 64 * kBlockWords * vector_count;
+}
+
 // out[l][r] is the dot product of left[l] and right[r]; `length` is a multiple of 64. No two
 // neighbouring products may add up past 16 bits: keep left to 128, or right to 64 in size.
 struct DotJob {
@@ -112,6 +136,7 @@ struct Kernels {
   Kernel<NearestJob> nearest;
   Kernel<CountJob> count;
   Kernel<MajorityJob> majority;
+  Kernel<TableJob> table;
   Kernel<DotJob> dot_bytes;
   Kernel<DotJob> dot_bits;  // left is packed bits, length / 8 bytes a row
   Kernel<TransposeJob> transpose;

@@ -43,6 +43,30 @@ void majority(nb::ndarray<const Word, nb::shape<-1, -1, -1, kBlockWords>, nb::c_
   run(kernels().majority, job, sequences, (symbols.size() / (sequences + 1) + 8) * blocks * 4);
 }
 
+void table(Matrix<const std::int16_t> numbers,
+           nb::ndarray<const Word, nb::ndim<3>, nb::c_contig> vectors,
+           nb::ndarray<const std::int16_t, nb::shape<-1, -1, 3>, nb::c_contig> taps, bool bind,
+           Matrix<Word> out) {
+  const size_t rows = out.shape(0), words = out.shape(1), dim = taps.shape(0);
+  const size_t number_count = numbers.shape(1), vector_count = vectors.shape(0);
+  require(numbers.shape(0) == rows && vectors.shape(1) == rows && vectors.shape(2) == words,
+          "rows");
+  require(dim <= 512 * blocks_in(words) && taps.shape(1) && taps.shape(1) <= kMostTaps, "taps");
+  const auto* all = reinterpret_cast<const Tap*>(taps.data());
+  std::uint16_t last_column = 0;
+  for (size_t i = 0, count = taps.size() / 3; i < count; ++i)
+    last_column = std::max(last_column, all[i].column);
+  require(last_column < number_count + vector_count, "a tap's column is out of range");
+
+  const size_t tasks = (rows + 63) / 64, workers = std::min(thread_count(), tasks);
+  std::vector<Word> scratch(workers * table_scratch_words(number_count, vector_count) +
+                            kBlockWords);
+  Word* aligned = scratch.data() + (-reinterpret_cast<std::uintptr_t>(scratch.data()) % 64) / 8;
+  const TableJob job{numbers.data(), vectors.data(), all, rows,  number_count, vector_count,
+                     taps.shape(1),  bind,           dim, words, aligned,      out.data()};
+  run(kernels().table, job, tasks, 4 * dim * job.tap_count, workers);
+}
+
 // Replaces each code point by its rank of first appearance, and returns the distinct ones.
 nb::list number_letters(Vector<std::uint32_t> letters) {
   std::vector<std::uint32_t> rank_after(256), alphabet;
@@ -75,6 +99,7 @@ const Bindings bindings([](nb::module_& module) {
   module.def("generate", generate);
   module.def("count", count);
   module.def("majority", majority);
+  module.def("table", table);
   module.def("number_letters", number_letters);
   module.def("transpose", transpose);
 });

@@ -8,7 +8,8 @@
 //   add_ones                      adds a popcount
 //   add_products                  adds products of unsigned with signed bytes
 //   spread                        one byte, 0 or 1, for each of a register's worth of bits
-//   positive_bits                 which of 64 16-bit numbers are above zero
+//   kNeurons, add_clipped         adds so many signed bytes, and clips the sums
+//   bits_above                    which of 64 16-bit numbers are above a threshold
 #pragma once
 
 #include "kernels/bundle.h"
@@ -17,6 +18,7 @@
 #include "kernels/epoch.h"
 #include "kernels/generate.h"
 #include "kernels/reservoir.h"
+#include "kernels/table.h"
 #include "kernels/transpose.h"
 
 namespace hyperbit {
@@ -24,8 +26,8 @@ namespace {
 
 template <class T>
 constexpr Kernels kernels_for(const char* name) {
-  return {name,          generate,     distances<T>, nearest<T>, count<T>, majority<T>,
-          dot<T, false>, dot<T, true>, transpose,    epoch<T>,   reservoir};
+  return {name,     generate,      distances<T>, nearest<T>, count<T>, majority<T>,
+          table<T>, dot<T, false>, dot<T, true>, transpose,  epoch<T>, reservoir<T>};
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void move_class(const EpochJob& job, size_t c) {
   }
   if (!job.signs) return;
   for (size_t w = 0; w < job.words; ++w) {
-    job.signs[c * job.words + w] = T::positive_bits(weights + w * 64);
+    job.signs[c * job.words + w] = T::bits_above(weights + w * 64, 0);
   }
 }
 

@@ -1,5 +1,5 @@
 // The integer echo state network's update. The shift is a load that starts one neuron early.
-// Sums are 16 bits wide, so the caller keeps clip + channels * |item| below 2^15.
+// Several channels are summed in 16 bits, so the caller keeps clip + channels * |item| below 2^15.
 #pragma once
 
 #include "kernels/common.h"
@@ -7,38 +7,45 @@
 namespace hyperbit {
 namespace {
 
-// Updates Width neurons from `first` on; `before` points at the neuron that feeds the first.
-template <size_t Width>
+HB_INLINE std::int8_t clipped(std::int16_t sum, std::int8_t clip) {
+  const std::int16_t high = clip, low = static_cast<std::int16_t>(-clip);
+  return static_cast<std::int8_t>(least(sum < low ? low : sum, high));
+}
+
+// Updates `count` neurons from `first` on; `before` points at the neuron that feeds the first.
+constexpr size_t kNeuronStretch = 1024;
 HB_INLINE void update_neurons(const ReservoirJob& job, const std::int32_t* codes, size_t first,
-                              const std::int8_t* __restrict before, std::int8_t* __restrict after) {
-  const auto high = static_cast<std::int16_t>(job.clip), low = static_cast<std::int16_t>(-high);
-  std::int16_t sums[Width];
-  const std::int8_t* item = job.items + codes[0] * job.dim + first;
-  for (size_t i = 0; i < Width; ++i) sums[i] = static_cast<std::int16_t>(before[i] + item[i]);
-  for (size_t c = 1; c < job.channels; ++c) {
-    item = job.items + codes[c] * job.dim + first;
-    for (size_t i = 0; i < Width; ++i) sums[i] = static_cast<std::int16_t>(sums[i] + item[i]);
+                              size_t count, const std::int8_t* before,
+                              std::int8_t* __restrict after) {
+  std::int16_t sums[kNeuronStretch];
+  for (size_t i = 0; i < count; ++i) sums[i] = before[i];
+  for (size_t c = 0; c < job.channels; ++c) {
+    const std::int8_t* item = job.items + codes[c] * job.dim + first;
+    for (size_t i = 0; i < count; ++i) sums[i] = static_cast<std::int16_t>(sums[i] + item[i]);
   }
-  for (size_t i = 0; i < Width; ++i) {
-    after[first + i] = static_cast<std::int8_t>(least(sums[i] < low ? low : sums[i], high));
+  for (size_t i = 0; i < count; ++i) {
+    after[first + i] = clipped(sums[i], static_cast<std::int8_t>(job.clip));
   }
 }
 
+template <class T>
 void reservoir(const ReservoirJob& shared, size_t step, size_t) {
-  constexpr size_t kWidth = 64;
   const ReservoirJob job = shared;  // byte stores could alias the caller's copy
   const std::int32_t* codes = job.codes + step * job.channels;
   const std::int8_t* before = job.states + step % job.kept * job.dim;
   std::int8_t* after = job.states + (step + 1) % job.kept * job.dim;
 
-  update_neurons<1>(job, codes, 0, before + job.dim - 1, after);
-  if (job.dim > kWidth) {
-    for (size_t next = 1; next < job.dim; next += kWidth) {
-      const size_t first = least(next, job.dim - kWidth);  // the last stretch overlaps
-      update_neurons<kWidth>(job, codes, first, before + first - 1, after);
+  update_neurons(job, codes, 0, 1, before + job.dim - 1, after);
+  if (job.channels == 1 && job.dim > T::kNeurons) {
+    const std::int8_t* item = job.items + codes[0] * job.dim;
+    for (size_t next = 1; next < job.dim; next += T::kNeurons) {
+      const size_t i = least(next, job.dim - T::kNeurons);  // the last register overlaps
+      T::add_clipped(before + i - 1, item + i, static_cast<std::int8_t>(job.clip), after + i);
     }
   } else {
-    for (size_t i = 1; i < job.dim; ++i) update_neurons<1>(job, codes, i, before + i - 1, after);
+    for (size_t i = 1; i < job.dim; i += kNeuronStretch) {
+      update_neurons(job, codes, i, least(kNeuronStretch, job.dim - i), before + i - 1, after);
+    }
   }
   if (std::int32_t* __restrict positives = job.positives) {
     for (size_t i = 0; i < job.dim; ++i) positives[i] += after[i] > 0;

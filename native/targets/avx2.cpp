@@ -56,11 +56,19 @@ struct Avx2 {
     const Bits own_bit = _mm256_set1_epi64x(static_cast<long long>(0x8040201008040201u));
     return _mm256_min_epu8(bit_and(bytes, own_bit), _mm256_set1_epi8(1));
   }
-  static Word positive_bits(const std::int16_t* numbers) {
+  static constexpr size_t kNeurons = 32;
+  static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
+                          std::int8_t* out) {
+    const Bits sums = _mm256_min_epi8(_mm256_adds_epi8(load(a), load(b)), _mm256_set1_epi8(clip));
+    store(out, _mm256_max_epi8(sums, _mm256_set1_epi8(static_cast<char>(-clip))));
+  }
+  static Word bits_above(const std::int16_t* numbers, std::int16_t threshold) {
+    const Bits limit = _mm256_set1_epi16(threshold);
     Word bits = 0;
     for (size_t i = 0; i < 64; i += 32) {
-      const Bits mixed = _mm256_packs_epi16(load(numbers + i), load(numbers + i + 16));
-      const Bits above = _mm256_cmpgt_epi8(_mm256_permute4x64_epi64(mixed, 0xd8), zero());
+      const Bits mixed = _mm256_packs_epi16(_mm256_cmpgt_epi16(load(numbers + i), limit),
+                                            _mm256_cmpgt_epi16(load(numbers + i + 16), limit));
+      const Bits above = _mm256_permute4x64_epi64(mixed, 0xd8);
       bits |= Word{static_cast<std::uint32_t>(_mm256_movemask_epi8(above))} << i;
     }
     return bits;

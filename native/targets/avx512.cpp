@@ -55,9 +55,16 @@ struct Avx512 {
     std::memcpy(&mask, bits, sizeof mask);
     return _mm512_maskz_mov_epi8(mask, _mm512_set1_epi8(1));
   }
-  static Word positive_bits(const std::int16_t* numbers) {
-    return Word{_mm512_cmpgt_epi16_mask(load(numbers), zero())} |
-           Word{_mm512_cmpgt_epi16_mask(load(numbers + 32), zero())} << 32;
+  static constexpr size_t kNeurons = 64;
+  static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
+                          std::int8_t* out) {
+    const Bits sums = _mm512_min_epi8(_mm512_adds_epi8(load(a), load(b)), _mm512_set1_epi8(clip));
+    store(out, _mm512_max_epi8(sums, _mm512_set1_epi8(static_cast<char>(-clip))));
+  }
+  static Word bits_above(const std::int16_t* numbers, std::int16_t threshold) {
+    const Bits limit = _mm512_set1_epi16(threshold);
+    return Word{_mm512_cmpgt_epi16_mask(load(numbers), limit)} |
+           Word{_mm512_cmpgt_epi16_mask(load(numbers + 32), limit)} << 32;
   }
 };
 

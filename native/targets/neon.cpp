@@ -45,10 +45,16 @@ struct Neon {
     const Bits bytes = vcombine_u8(vdup_n_u8(bits[0]), vdup_n_u8(bits[1]));
     return vminq_u8(vandq_u8(bytes, own_bit()), vdupq_n_u8(1));
   }
-  static Word positive_bits(const std::int16_t* numbers) {
+  static constexpr size_t kNeurons = 16;
+  static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
+                          std::int8_t* out) {
+    const int8x16_t sums = vminq_s8(vqaddq_s8(vld1q_s8(a), vld1q_s8(b)), vdupq_n_s8(clip));
+    vst1q_s8(out, vmaxq_s8(sums, vdupq_n_s8(static_cast<std::int8_t>(-clip))));
+  }
+  static Word bits_above(const std::int16_t* numbers, std::int16_t threshold) {
     Word bits = 0;
     for (size_t i = 0; i < 64; i += 8) {
-      const uint8x8_t above = vmovn_u16(vcgtzq_s16(vld1q_s16(numbers + i)));
+      const uint8x8_t above = vmovn_u16(vcgtq_s16(vld1q_s16(numbers + i), vdupq_n_s16(threshold)));
       bits |= Word{vaddv_u8(vand_u8(above, vget_low_u8(own_bit())))} << i;
     }
     return bits;

@@ -43,9 +43,15 @@ struct Portable {
   static Bits spread(const std::uint8_t* bits) {
     return ((*bits * kEachByte & 0x8040201008040201u) + 0x7f * kEachByte) >> 7 & kEachByte;
   }
-  static Word positive_bits(const std::int16_t* numbers) {
+  static constexpr size_t kNeurons = 16;
+  static void add_clipped(const std::int8_t* __restrict a, const std::int8_t* __restrict b,
+                          std::int8_t clip, std::int8_t* __restrict out) {
+    for (size_t i = 0; i < kNeurons; ++i)
+      out[i] = clipped(static_cast<std::int16_t>(a[i] + b[i]), clip);
+  }
+  static Word bits_above(const std::int16_t* numbers, std::int16_t threshold) {
     Word bits = 0;
-    for (size_t i = 0; i < 64; ++i) bits |= Word{numbers[i] > 0} << i;
+    for (size_t i = 0; i < 64; ++i) bits |= Word{numbers[i] > threshold} << i;
     return bits;
   }
 };

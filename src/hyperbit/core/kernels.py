@@ -11,6 +11,7 @@ from hyperbit.core import cpu
 
 BLOCK_WORDS = 8
 BLOCK_BITS = 64 * BLOCK_WORDS
+TAP = np.dtype([("column", "<u2"), ("threshold", "<i2"), ("invert", "i1"), ("gap", "i1")])
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 4096
 
@@ -90,6 +91,11 @@ def gram_table(by_position: list[Words]) -> Words:
 def majority(table: Words, symbols: Integers, starts: Integers, tie: Words, out: Words) -> None:
     """Set out[t] to the majority of the grams of symbols[starts[t] : starts[t + 1]]."""
     _native.majority(table, symbols.astype(np.uint32, copy=False), starts, tie, out)
+
+
+def poll_table(numbers: Integers, vectors: Words, taps: Array, bind: bool, out: Words) -> None:
+    """Set each row of `out` from its int16 numbers and its vectors, by (dim, taps) of `TAP`."""
+    _native.table(numbers, vectors, taps.view(np.int16).reshape(*taps.shape, 3), bind, out)
 
 
 def number_letters(text: str) -> tuple[Integers, str]:

@@ -1,0 +1,92 @@
+// Table rows, 64 at a time. One word holds a vote of all 64 rows, so a tap costs one comparison
+// whatever the number of columns; the finished bits are then transposed into rows.
+#pragma once
+
+#include "kernels/transpose.h"
+
+namespace hyperbit {
+namespace {
+
+// The scratch space of one task.
+struct TableColumns {
+  static constexpr size_t kNumberWords = table_scratch_words(1, 0);  // 64 numbers, then their gaps
+  Word* numbers;
+  Squares* vectors;
+  size_t number_count;
+
+  template <class T>
+  HB_INLINE Word vote(const Tap& tap, size_t bit) const {
+    Word votes;
+    if (tap.column < number_count) {
+      const Word* column = numbers + tap.column * kNumberWords;
+      votes = T::bits_above(reinterpret_cast<const std::int16_t*>(column), tap.threshold) |
+              (column[16] & static_cast<Word>(tap.gap));
+    } else {
+      votes = vectors[tap.column - number_count][bit % 64][bit / 64];
+    }
+    return votes ^ static_cast<Word>(tap.invert);
+  }
+};
+
+template <class T>
+HB_INLINE Word bind_votes(const TableColumns& columns, const Tap* taps, size_t count, size_t bit) {
+  Word bound = 0;
+  for (size_t t = 0; t < count; ++t) bound ^= columns.vote<T>(taps[t], bit ^ t);
+  return bound;
+}
+
+// Counts on four planes, from a start at which a majority just reaches the top plane.
+template <class T>
+HB_INLINE Word majority_vote(const TableColumns& columns, const Tap* taps, size_t count,
+                             size_t bit) {
+  const Word start = 7 - count / 2;
+  Word planes[4] = {0 - (start & 1), 0 - (start >> 1 & 1), 0 - (start >> 2), 0};
+  for (size_t t = 0; t < count; ++t) {
+    Word carry = columns.vote<T>(taps[t], bit ^ t);
+    HB_UNROLL for (size_t p = 0; p < 4; ++p) {
+      planes[p] ^= carry;
+      carry &= ~planes[p];
+    }
+  }
+  return planes[3];
+}
+
+template <class T>
+void table(const TableJob& shared, size_t task, size_t worker) {
+  const TableJob job = shared;  // word stores could alias the caller's copy
+  const size_t first = task * 64, rows = least<size_t>(64, job.rows - first);
+  Word* scratch = job.scratch + worker * table_scratch_words(job.number_count, job.vector_count);
+  const TableColumns columns{
+      scratch, reinterpret_cast<Squares*>(scratch + table_scratch_words(job.number_count, 0)),
+      job.number_count};
+
+  for (size_t c = 0; c < job.number_count; ++c) {
+    std::int16_t numbers[64] = {};
+    for (size_t r = 0; r < rows; ++r) numbers[r] = job.numbers[(first + r) * job.number_count + c];
+    Word* column = columns.numbers + c * TableColumns::kNumberWords;
+    std::memcpy(column, numbers, sizeof numbers);
+    column[16] = ~T::bits_above(numbers, -1);
+  }
+
+  size_t bound = 1;
+  for (size_t w = 0; w < job.words; w += kBlockWords) {
+    for (size_t v = 0; v < job.vector_count; ++v) {
+      const Word* block = job.vectors + (v * job.rows + first) * job.words + w;
+      load_transposed(block, rows, job.words, columns.vectors[v]);
+    }
+    alignas(64) Squares squares = {};
+    for (size_t bit = 0; bit < 64 * kBlockWords && w * 64 + bit < job.dim; ++bit) {
+      const Tap* taps = job.taps + (w * 64 + bit) * job.tap_count;
+      squares[bit % 64][bit / 64] = job.bind ? bind_votes<T>(columns, taps, bound, bit)
+                                             : majority_vote<T>(columns, taps, job.tap_count, bit);
+      bound = bound == job.tap_count ? 1 : bound + 1;
+    }
+    transpose_squares(squares);
+    for (size_t r = 0; r < rows; ++r) {
+      std::memcpy(job.out + (first + r) * job.words + w, squares[r], sizeof squares[r]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hyperbit
