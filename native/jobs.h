@@ -52,15 +52,17 @@ struct CountJob {
 };
 
 // out[t] is the majority of the terms of sequence t, with `tie` added to an even count. A term is
-// the XOR over j < n of table[block][symbols[i + j]][j]. A task is one sequence.
+// the XOR over j < n of table[block][symbols[i + j]][j]. A task is kSequencesPerTask.
 struct MajorityJob {
   const Word* table;
   const std::uint32_t* symbols;
   const std::int64_t* starts;
   const Word* tie;
-  size_t symbol_count, n, words;
+  size_t sequences, symbol_count, n, words;
   Word* out;
 };
+
+constexpr size_t kSequencesPerTask = 16;
 
 // One column's vote on one bit of a table row's vector.
 struct Tap {
@@ -103,18 +105,24 @@ struct TransposeJob {
   Word* out;
 };
 
-// One pass of the margin perceptron over the rows in `order`. It is a single task.
+// One pass of the margin perceptron over the rows in `order`, as a single task. It scores
+// kEpochRows rows, by weight >> shift clipped to a byte or, if `binary`, by its sign. Then for each
+// that leads its nearest rival by no more than its margin, it moves both classes' weights.
 struct EpochJob {
   const Word* vectors;
   const std::int32_t *labels, *order;
   const std::int64_t* margins;
-  size_t steps, dim, words, classes;
-  std::int16_t* weights;
-  Word* signs;            // if given, rows are scored by the weights' signs, which are kept here
-  std::int16_t* bipolar;  // scratch for one row
-  std::int64_t* scores;   // scratch for one row
+  size_t steps, dim, words, classes, shift, binary;
+  std::int16_t* weights;  // [classes][words * 64]
   std::int64_t* updates;
+  Word* rows;            // scratch: [kEpochRows][words]
+  std::int8_t* bipolar;  // scratch: [words * 64]
+  std::int8_t* bytes;    // scratch: [classes][words * 64]
+  std::int32_t* totals;  // scratch: [classes]
+  std::int32_t* scores;  // scratch: [kEpochRows][classes]
 };
+
+constexpr size_t kEpochRows = 4;
 
 // x(n) = clip(shift(x(n-1), 1) + the sum of items[codes[n]]). A task is one step; tasks run in
 // order. Step n reads states[n % kept] and writes the row after it.

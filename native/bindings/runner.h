@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include <functional>
+#include <vector>
 
 #include "dispatch.h"
 
@@ -47,6 +48,18 @@ void require_indices(const Array& indices, size_t size) {
   }
   require(inside, "an index is out of range");
 }
+
+// Zeroed working memory that starts on a cache line.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(size_t count) : bytes_(count * sizeof(T) + 64) {}
+  T* data() { return reinterpret_cast<T*>(bytes_.data() + (64 - address() % 64)); }
+
+ private:
+  std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(bytes_.data()); }
+  std::vector<unsigned char> bytes_;
+};
 
 // Each file in this folder adds its functions to the module through one static Bindings.
 struct Bindings {

@@ -38,9 +38,10 @@ void majority(nb::ndarray<const Word, nb::shape<-1, -1, -1, kBlockWords>, nb::c_
           "starts");
   require_indices(starts, symbols.size() + 1);
   require_indices(symbols, table.shape(1));
-  const MajorityJob job{table.data(),   symbols.data(), starts.data(), tie.data(),
+  const MajorityJob job{table.data(),   symbols.data(), starts.data(), tie.data(), sequences,
                         table.shape(1), table.shape(2), out.shape(1),  out.data()};
-  run(kernels().majority, job, sequences, (symbols.size() / (sequences + 1) + 8) * blocks * 4);
+  const size_t tasks = (sequences + kSequencesPerTask - 1) / kSequencesPerTask;
+  run(kernels().majority, job, tasks, (symbols.size() / (tasks + 1) + 64) * blocks * 4);
 }
 
 void table(Matrix<const std::int16_t> numbers,
@@ -59,11 +60,9 @@ void table(Matrix<const std::int16_t> numbers,
   require(last_column < number_count + vector_count, "a tap's column is out of range");
 
   const size_t tasks = (rows + 63) / 64, workers = std::min(thread_count(), tasks);
-  std::vector<Word> scratch(workers * table_scratch_words(number_count, vector_count) +
-                            kBlockWords);
-  Word* aligned = scratch.data() + (-reinterpret_cast<std::uintptr_t>(scratch.data()) % 64) / 8;
-  const TableJob job{numbers.data(), vectors.data(), all, rows,  number_count, vector_count,
-                     taps.shape(1),  bind,           dim, words, aligned,      out.data()};
+  Scratch<Word> scratch(workers * table_scratch_words(number_count, vector_count));
+  const TableJob job{numbers.data(), vectors.data(), all, rows,  number_count,   vector_count,
+                     taps.shape(1),  bind,           dim, words, scratch.data(), out.data()};
   run(kernels().table, job, tasks, 4 * dim * job.tap_count, workers);
 }
 

@@ -8,7 +8,7 @@
 namespace hyperbit {
 namespace {
 
-constexpr size_t kLowPlanes = 4, kMostPlanes = 64;
+constexpr size_t kLowPlanes = 4, kRegisterPlanes = 8, kMostPlanes = 64;
 
 // Adds terms first .. first + 2^Level - 1 into the low planes, and returns the carry out of them.
 template <class T, size_t Level, bool Guarded, class Terms>
@@ -26,21 +26,30 @@ HB_INLINE typename T::Bits add_terms(typename T::Bits* low, const Terms& terms, 
   }
 }
 
+template <class T>
+HB_INLINE typename T::Bits add_carry(typename T::Bits& plane, typename T::Bits carry) {
+  const auto next = T::bit_and(plane, carry);
+  plane = T::bit_xor(plane, carry);
+  return next;
+}
+
 // Counts `start` and the terms into planes[0 .. plane_count).
 template <class T, class Terms>
 HB_INLINE void count_terms(const Terms& terms, size_t count, typename T::Bits start,
                            typename T::Bits* planes, size_t plane_count) {
   typename T::Bits low[kLowPlanes] = {start, T::zero(), T::zero(), T::zero()};
-  for (size_t p = kLowPlanes; p < plane_count; ++p) planes[p] = T::zero();
+  // Planes for counts up to 255, as most sentences have, stay in registers.
+  typename T::Bits middle[kRegisterPlanes - kLowPlanes];
+  HB_UNROLL for (auto& plane : middle) plane = T::zero();
+  for (size_t p = kRegisterPlanes; p < plane_count; ++p) planes[p] = T::zero();
   for (size_t first = 0; first < count; first += 16) {
     auto carry = first + 16 <= count ? add_terms<T, kLowPlanes, false>(low, terms, first, count)
                                      : add_terms<T, kLowPlanes, true>(low, terms, first, count);
-    for (size_t p = kLowPlanes; p < plane_count; ++p) {
-      const auto before = planes[p];
-      planes[p] = T::bit_xor(before, carry);
-      carry = T::bit_and(before, carry);
-    }
+    HB_UNROLL for (auto& plane : middle) carry = add_carry<T>(plane, carry);
+    for (size_t p = kRegisterPlanes; p < plane_count; ++p) carry = add_carry<T>(planes[p], carry);
   }
+  HB_UNROLL for (size_t p = kLowPlanes; p < kRegisterPlanes; ++p) planes[p] =
+      middle[p - kLowPlanes];
   HB_UNROLL for (size_t p = 0; p < kLowPlanes; ++p) planes[p] = low[p];
 }
 
@@ -72,37 +81,49 @@ struct Grams {
   size_t run_time_n;
 
   HB_INLINE typename T::Bits operator()(size_t i) const {
-    const size_t n = N ? N : run_time_n;
-    auto gram = T::load(table + symbols[i] * n * kBlockWords);
+    const size_t n = N ? N : run_time_n, stride = n * kBlockWords;
+    auto gram = T::load(table + symbols[i] * stride);
     for (size_t j = 1; j < n; ++j) {
-      gram = T::bit_xor(gram, T::load(table + (symbols[i + j] * n + j) * kBlockWords));
+      const Word* symbol = table + symbols[i + j] * stride;
+      gram = T::bit_xor(gram, T::load(symbol + j * kBlockWords));
     }
     return gram;
   }
 };
 
-template <class T, size_t N>
-void majority_of_grams(const MajorityJob& job, size_t task) {
-  const auto length = static_cast<size_t>(job.starts[task + 1] - job.starts[task]);
-  const size_t count = length < job.n ? 0 : length - job.n + 1;
+// Returns the majority of the terms, with `tie` as one more if their count is even.
+template <class T, class Terms>
+HB_INLINE typename T::Bits majority_of(const Terms& terms, size_t count, typename T::Bits tie) {
   const size_t voters = count | 1, needed = voters / 2 + 1;
-  size_t plane_count = 0;
+  size_t plane_count = 1;
   while (voters >> plane_count) ++plane_count;
-
   typename T::Bits planes[kMostPlanes];
+  count_terms<T>(terms, count, count % 2 ? T::zero() : tie, planes, plane_count);
+
+  // Compare with `needed` from the lowest plane up; below its lowest one, nothing matters.
+  size_t p = 0;
+  while (!(needed >> p & 1)) ++p;
+  auto enough = planes[p];
+  while (++p < plane_count) {
+    enough = needed >> p & 1 ? T::bit_and(planes[p], enough) : T::bit_or(planes[p], enough);
+  }
+  return enough;
+}
+
+// Several sequences use a block of the table while it is in the first-level cache.
+template <class T, size_t N>
+void majority_of_grams(const MajorityJob job, size_t task) {
+  const size_t first = task * kSequencesPerTask;
+  const size_t last = least(first + kSequencesPerTask, job.sequences);
   for (size_t w = 0; w < job.words; w += T::kWords) {
     const size_t within = w % kBlockWords;
-    const Grams<T, N> grams{job.table + (w - within) * job.symbol_count * job.n + within,
-                            job.symbols + job.starts[task], job.n};
-    count_terms<T>(grams, count, count % 2 ? T::zero() : T::load(job.tie + w), planes, plane_count);
-    // Compare with `needed` from the lowest plane up; below its lowest one, nothing matters.
-    size_t p = 0;
-    while (!(needed >> p & 1)) ++p;
-    auto enough = planes[p];
-    while (++p < plane_count) {
-      enough = needed >> p & 1 ? T::bit_and(planes[p], enough) : T::bit_or(planes[p], enough);
+    const Word* table = job.table + (w - within) * job.symbol_count * job.n + within;
+    for (size_t s = first; s < last; ++s) {
+      const auto length = static_cast<size_t>(job.starts[s + 1] - job.starts[s]);
+      const Grams<T, N> grams{table, job.symbols + job.starts[s], job.n};
+      const size_t count = length < job.n ? 0 : length - job.n + 1;
+      T::store(job.out + s * job.words + w, majority_of<T>(grams, count, T::load(job.tie + w)));
     }
-    T::store(job.out + task * job.words + w, enough);
   }
 }
 

@@ -23,6 +23,11 @@ HB_INLINE T least(T a, T b) {
   return a < b ? a : b;
 }
 
+HB_INLINE std::int8_t clipped(std::int16_t sum, std::int8_t clip) {
+  const std::int16_t high = clip, low = static_cast<std::int16_t>(-clip);
+  return static_cast<std::int8_t>(least(sum < low ? low : sum, high));
+}
+
 // Calls block.run<L, R>(l, r) over one task's tile, in register blocks of L by R rows.
 template <size_t L, size_t R, class Block>
 HB_INLINE void sweep_tile(const Tiling& tiling, size_t task, const Block& block) {

@@ -1,90 +1,82 @@
-// The margin perceptron. A step moves a weight by one, so the caller, by keeping weights and
-// passes small enough, keeps them within 16 bits.
+// The margin perceptron. Rows are scored by byte copies of the weights, several rows at a time, so
+// that a pass over the weights is four times shorter and is shared. A step moves a weight by one:
+// the caller, by keeping weights and passes small enough, keeps them within 16 bits.
 #pragma once
 
-#include "kernels/distance.h"
+#include "kernels/dot.h"
 
 namespace hyperbit {
 namespace {
 
 template <class T>
-void unpack_bipolar(const Word* vector, size_t dim, size_t length, std::int16_t* __restrict out) {
-  for (size_t w = 0; w < length / 64; ++w) {
-    std::uint8_t bits[64];
-    for (size_t i = 0; i < 64; i += 8 * T::kWords) {
-      T::store(bits + i, T::spread(reinterpret_cast<const std::uint8_t*>(vector + w) + i / 8));
-    }
-    for (size_t i = 0; i < 64; ++i) out[w * 64 + i] = static_cast<std::int16_t>(2 * bits[i] - 1);
+void unpack_bipolar(const Word* vector, size_t dim, size_t length, std::int8_t* __restrict out) {
+  for (size_t i = 0; i < length; i += 8 * T::kWords) {
+    T::store(out + i, T::spread(reinterpret_cast<const std::uint8_t*>(vector) + i / 8));
   }
-  std::memset(out + dim, 0, (length - dim) * sizeof *out);
+  for (size_t i = 0; i < dim; ++i) out[i] = static_cast<std::int8_t>(2 * out[i] - 1);
 }
 
-// Scores C classes in one pass over the row, in stretches whose sums fit 32 bits.
-template <size_t C>
-HB_INLINE void score_classes(const std::int16_t* row, const std::int16_t* weights, size_t length,
-                             std::int64_t* scores) {
-  constexpr size_t kStretch = 1 << 15;
-  for (size_t c = 0; c < C; ++c) scores[c] = 0;
-  for (size_t first = 0; first < length; first += kStretch) {
-    const size_t last = least(first + kStretch, length);
-    std::int32_t sums[C] = {};
-    for (size_t i = first; i < last; ++i) {
-      HB_UNROLL for (size_t c = 0; c < C; ++c) sums[c] += row[i] * weights[c * length + i];
-    }
-    for (size_t c = 0; c < C; ++c) scores[c] += sums[c];
-  }
-}
-
-template <class T>
-void score_row(const EpochJob& job, const Word* vector) {
-  const size_t length = job.words * 64;
-  size_t c = 0;
-  if (job.signs) {
-    for (; c < job.classes; ++c) {
-      std::int32_t distance[1][1];
-      distance_block<T>(vector, job.signs + c * job.words, job.words, distance);
-      job.scores[c] = static_cast<std::int64_t>(job.dim) - 2 * distance[0][0];
-    }
-    return;
-  }
-  unpack_bipolar<T>(vector, job.dim, length, job.bipolar);
-  for (; c + 4 <= job.classes; c += 4) {
-    score_classes<4>(job.bipolar, job.weights + c * length, length, job.scores + c);
-  }
-  for (; c < job.classes; ++c) {
-    score_classes<1>(job.bipolar, job.weights + c * length, length, job.scores + c);
-  }
-}
-
-template <class T, int Direction>
+// Moves a class along the unpacked row, and renews the bytes that score it.
+template <int Direction>
 void move_class(const EpochJob& job, size_t c) {
   const size_t length = job.words * 64;
   std::int16_t* __restrict weights = job.weights + c * length;
-  const std::int16_t* __restrict row = job.bipolar;
-  for (size_t i = 0; i < length; ++i) {
-    weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
+  std::int8_t* __restrict bytes = job.bytes + c * length;
+  const std::int8_t* __restrict row = job.bipolar;
+  const int shift = static_cast<int>(job.shift) & 15;
+  std::int32_t total = 0;
+  if (job.binary) {
+    for (size_t i = 0; i < length; ++i) {
+      weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
+      total += bytes[i] = weights[i] > 0 ? 1 : -1;
+    }
+  } else {
+    for (size_t i = 0; i < length; ++i) {
+      weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
+      total += bytes[i] = clipped(static_cast<std::int16_t>(weights[i] >> shift), 127);
+    }
   }
-  if (!job.signs) return;
-  for (size_t w = 0; w < job.words; ++w) {
-    job.signs[c * job.words + w] = T::bits_above(weights + w * 64, 0);
+  job.totals[c] = total;
+}
+
+template <class T>
+void learn_row(const EpochJob& job, const Word* vector, size_t right, std::int32_t* scores) {
+  size_t rival = right == 0;
+  for (size_t c = rival + 1; c < job.classes; ++c) {
+    if (c != right && scores[c] > scores[rival]) rival = c;
   }
+  const std::int64_t lead = scores[right] - scores[rival];
+  if (lead * (std::int64_t{1} << job.shift) > job.margins[right]) return;
+  unpack_bipolar<T>(vector, job.dim, job.words * 64, job.bipolar);
+  move_class<1>(job, right);
+  move_class<-1>(job, rival);
+  ++*job.updates;
 }
 
 template <class T>
 void epoch(const EpochJob& job, size_t, size_t) {
-  for (size_t step = 0; step < job.steps; ++step) {
-    const Word* vector = job.vectors + job.order[step] * job.words;
-    const auto right = static_cast<size_t>(job.labels[job.order[step]]);
-    score_row<T>(job, vector);
-    size_t rival = right == 0;
-    for (size_t c = rival + 1; c < job.classes; ++c) {
-      if (c != right && job.scores[c] > job.scores[rival]) rival = c;
+  for (size_t c = 0; c < job.classes; ++c) move_class<0>(job, c);
+  for (size_t first = 0; first < job.steps; first += kEpochRows) {
+    const size_t rows = least(kEpochRows, job.steps - first);
+    for (size_t r = 0; r < rows; ++r) {
+      const Word* vector = job.vectors + job.order[first + r] * job.words;
+      std::memcpy(job.rows + r * job.words, vector, job.words * sizeof(Word));
     }
-    if (job.scores[right] - job.scores[rival] > job.margins[right]) continue;
-    if (job.signs) unpack_bipolar<T>(vector, job.dim, job.words * 64, job.bipolar);
-    move_class<T, 1>(job, right);
-    move_class<T, -1>(job, rival);
-    ++*job.updates;
+    const DotJob scoring{{rows, job.classes, rows, job.classes},
+                         reinterpret_cast<const std::uint8_t*>(job.rows),
+                         job.bytes,
+                         job.words * 64,
+                         job.scores};
+    dot<T, true>(scoring, 0, 0);
+    for (size_t r = 0; r < rows; ++r) {
+      for (size_t c = 0; c < job.classes; ++c) {
+        job.scores[r * job.classes + c] = 2 * job.scores[r * job.classes + c] - job.totals[c];
+      }
+    }
+    for (size_t r = 0; r < rows; ++r) {
+      const auto right = static_cast<size_t>(job.labels[job.order[first + r]]);
+      learn_row<T>(job, job.rows + r * job.words, right, job.scores + r * job.classes);
+    }
   }
 }
 

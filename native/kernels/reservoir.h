@@ -7,11 +7,6 @@
 namespace hyperbit {
 namespace {
 
-HB_INLINE std::int8_t clipped(std::int16_t sum, std::int8_t clip) {
-  const std::int16_t high = clip, low = static_cast<std::int16_t>(-clip);
-  return static_cast<std::int8_t>(least(sum < low ? low : sum, high));
-}
-
 // Updates `count` neurons from `first` on; `before` points at the neuron that feeds the first.
 constexpr size_t kNeuronStretch = 1024;
 HB_INLINE void update_neurons(const ReservoirJob& job, const std::int32_t* codes, size_t first,

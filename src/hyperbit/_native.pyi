@@ -25,7 +25,8 @@ def epoch(
     order: _Array,
     margins: _Array,
     weights: _Array,
-    signs: _Array | None,
+    shift: int,
+    binary: bool,
 ) -> int: ...
 def reservoir(
     items: _Array, codes: _Array, clip: int, states: _Array, positives: _Array | None
