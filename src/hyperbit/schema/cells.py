@@ -21,7 +21,10 @@ def as_cells(values: Array | Sequence[Any], name: str) -> Array:
     if not isinstance(values, np.ndarray):
         return _from_objects(values, name)
     if isinstance(values, np.ma.MaskedArray):
-        return _from_objects(values.tolist(), name)
+        if values.dtype.kind not in "fM":
+            return _from_objects(values.tolist(), name)
+        gap = np.array("nan" if values.dtype.kind == "f" else "NaT", values.dtype)
+        values = np.where(np.ma.getmaskarray(values), gap, values.data)
     if values.dtype.kind in "biuf":
         return values
     if values.dtype.kind == "M":
@@ -36,9 +39,11 @@ def as_strings(cells: Array) -> list[str]:
     if cells.dtype.kind == "O":
         strings: list[str] = cells.tolist()
         return strings
+    if cells.dtype.kind in "biu":
+        return list(map(str, cells.tolist()))
     # Python's floats would lengthen a float32, whose own shortest spelling is what a file holds.
     is_narrow = cells.dtype.kind == "f" and cells.itemsize != 8
-    return [_spell(value, "") for value in (cells if is_narrow else cells.tolist())]
+    return [spell_value(value, "") for value in (cells if is_narrow else cells.tolist())]
 
 
 def text_cells(strings: Sequence[str]) -> Array:
@@ -58,14 +63,19 @@ def _from_objects(values: Sequence[Any], name: str) -> Array:
         return text_cells(values)
     if types <= {float, np.float64, type(None)}:
         return np.array(values, np.float64)
+    if types <= {str, type(None)}:
+        return text_cells([value or "" for value in values])
     if len(types) == 1 and issubclass(types.pop(), int | np.integer):
         whole = np.array(values)
         if whole.dtype.kind in "biu":
             return whole
-    return text_cells([value if type(value) is str else _spell(value, name) for value in values])
+    return text_cells(
+        [value if type(value) is str else spell_value(value, name) for value in values]
+    )
 
 
-def _spell(value: Any, name: str) -> str:
+def spell_value(value: Any, name: str) -> str:
+    """Return a Python value as a CSV file would hold it."""
     if isinstance(value, np.datetime64):
         value = value.astype(TIME).item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' two gaps

@@ -6,14 +6,14 @@ from unicodedata import normalize
 
 import numpy as np
 
-from hyperbit.arrays import Array, Floats
+from hyperbit.arrays import Array, Flags, Floats
 from hyperbit.errors import DataError, quoted
 from hyperbit.schema.cells import TIME, as_cells, as_strings
-from hyperbit.schema.dates import parse_time
+from hyperbit.schema.dates import NO_TIME, day_first_shown, needs_order, parse_iso_times, parse_time
 from hyperbit.schema.frames import is_from_frame_library, series_cells
 from hyperbit.schema.grid import ColumnGrid, Grid, Origin
 from hyperbit.schema.kinds import Kind, infer_kind
-from hyperbit.schema.numbers import MISSING, TRUTH, AmbiguousNumberError, parse_number, spell_cell
+from hyperbit.schema.numbers import MISSING, TRUTH, is_number, parse_number, spell_cell
 
 _Value = TypeVar("_Value")
 _YES_OR_NO = {"true": "yes", "false": "no"}
@@ -39,12 +39,13 @@ class Column:
 
     def kind(self) -> Kind:
         """Infer what the column holds. A few stray words among numbers raise."""
-        dtype = self._grid.cells(self._index).dtype
-        if dtype.kind != "O":
-            return "category" if dtype.kind == "b" else "date" if dtype.kind == "M" else "number"
+        if self._grid.is_numeric(self._index):
+            return "number"
+        if self._grid.cells(self._index).dtype.kind == "M":
+            return "date"
         kind = infer_kind(self.texts())
         if kind == "number":
-            self.numbers()
+            self._parse_numbers()
         return kind
 
     def texts(self) -> list[str]:
@@ -53,16 +54,16 @@ class Column:
 
     def labels(self) -> list[str]:
         """As `texts`, with one spelling for each number: "3.0" is "3", but "007" is a code."""
-        return _map_distinct(self._label, self._strings())
+        return self._convert(self._label, self._strings())
 
     def categories(self) -> list[str]:
-        """As `labels`, case-folded, with true and false spelled "yes" and "no"."""
+        """As `labels`, folded in case, width and spacing, with true as "yes" and false as "no"."""
 
         def category(cell: str) -> str:
-            folded = normalize("NFC", self._label(cell).casefold())
+            folded = " ".join(normalize("NFKC", self._label(cell).casefold()).split())
             return _YES_OR_NO.get(folded, folded)
 
-        return _map_distinct(category, self._strings())
+        return self._convert(category, self._strings())
 
     def numbers(self) -> Floats:
         """Return the cells as floats, NaN for a gap. A word or an infinity raises."""
@@ -80,38 +81,61 @@ class Column:
         if cells.dtype.kind == "M":
             return cells.copy()
         texts = self.texts()
-        times = _map_distinct(parse_time, texts)
-        for row, time in enumerate(times):
-            if time is None and texts[row].lower() not in MISSING:
-                raise self._error(row, "is not a date. Write it as 2024-03-31 14:05:00.")
-        return np.array(times, TIME)
+        if (times := parse_iso_times(texts)) is not None:
+            return times
+        day_first = day_first_shown(texts)
+        if day_first is None and any(map(needs_order, texts)):
+            day_first = self._origin.habits.day_first(self.name)
+
+        def time(cell: str) -> int:
+            microseconds = NO_TIME if cell.lower() in MISSING else parse_time(cell, day_first)
+            if microseconds is None:
+                raise ValueError("is not a date. Write it as 2024-03-31 or 2024-03-31 14:05:00.")
+            return microseconds
+
+        return np.array(self._convert(time, texts), np.int64).view(TIME)
+
+    def gaps(self) -> Flags:
+        """Flag the empty cells, and those such as NA if the others are numbers."""
+        texts = self.texts()
+        present = {cell for cell in set(texts) if cell.lower() not in MISSING}
+        if present and all(map(is_number, present)):
+            return np.array([cell not in present for cell in texts], bool)
+        return np.array([not cell for cell in texts], bool)
 
     def _strings(self) -> list[str]:
         return as_strings(self._grid.cells(self._index))
 
     def _label(self, cell: str) -> str:
-        return spell_cell(normalize("NFC", cell.strip()), self._origin.decimal_mark)
+        return spell_cell(normalize("NFC", cell.strip()), self._origin.habits.decimal_mark)
 
     def _parse_numbers(self) -> Floats:
         texts = self.texts()
-        values = dict.fromkeys(texts, 0.0)
-        is_truth = all(cell.lower() in TRUTH or not cell for cell in values)
-        for cell in values:
-            try:
-                value = parse_number(cell, self._origin.decimal_mark)
-            except AmbiguousNumberError:
-                raise self._error(
-                    texts.index(cell),
-                    f"is ambiguous: the comma may be a decimal mark or group thousands, and no "
-                    f"other number shows which. Write {cell.replace(',', '.')} or "
-                    f"{cell.replace(',', '')}.",
-                ) from None
-            if value is None and not is_truth:
-                raise self._error(
-                    texts.index(cell), "is not a number. Correct it, or leave the cell empty."
+        is_truth = all(cell.lower() in TRUTH or not cell for cell in texts)
+        mark = self._origin.habits.decimal_mark
+
+        def number(cell: str) -> float:
+            value = TRUTH[cell.lower()] if is_truth and cell else parse_number(cell, mark)
+            if value is None:
+                raise ValueError(
+                    "is not a number. Write the number alone, with no word or unit, or leave the "
+                    "cell empty."
                 )
-            values[cell] = TRUTH[cell.lower()] if value is None else value
-        return np.fromiter(map(values.__getitem__, texts), np.float64, len(texts))
+            return value
+
+        return np.array(self._convert(number, texts), np.float64)
+
+    def _convert(self, convert: Callable[[str], _Value], cells: list[str]) -> list[_Value]:
+        """Convert each distinct cell once. A ValueError's message says what is wrong with it."""
+        converted: dict[str, Any] = dict.fromkeys(cells)
+        for cell in converted:
+            try:
+                converted[cell] = convert(cell)
+            except DataError:
+                raise
+            except ValueError as problem:
+                raise self._error(cells.index(cell), str(problem)) from None
+        return list(map(converted.__getitem__, cells))
 
     def _error(self, row: int, problem: str) -> DataError:
         return DataError(f"{self.where(row)}: {quoted(self._strings()[row].strip())} {problem}")
@@ -138,8 +162,3 @@ def column_cells(values: Any, name: str) -> Array:
             f"{name} must be a list, an array or a series, not {type(values).__name__}."
         )
     return as_cells(list(values), name)
-
-
-def _map_distinct(convert: Callable[[str], _Value], cells: list[str]) -> list[_Value]:
-    converted = {cell: convert(cell) for cell in set(cells)}
-    return list(map(converted.__getitem__, cells))

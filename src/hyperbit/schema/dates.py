@@ -1,11 +1,129 @@
-"""Dates and times as people write them."""
+"""Dates and times as people write them. A time is a count of microseconds from 1970, in UTC."""
 
-from datetime import UTC, datetime
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from hyperbit.arrays import Array
+from hyperbit.schema.cells import TIME
+
+NO_TIME = -(1 << 63)
+"""NumPy's NaT."""
+
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_BY_NAME = {
+    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
+}
+_CLOCK = (
+    r"(?:(?:,? +|t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r"\s?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_NAME = r"(?P<name>[a-z]{3,9})\.?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_EITHER_ORDER = r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)" + _YEAR + _CLOCK
+_FORMS = [
+    _EITHER_ORDER,
+    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)" + _CLOCK,
+    f"{_WEEKDAY}{_DAY}[- /]?{_NAME},?[- /]?{_YEAR}{_CLOCK}",
+    f"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}{_CLOCK}",
+    r"(?P<year>\d{4})[- /]" + f"{_NAME}(?:[- /]{_DAY}{_CLOCK})?",
+    _NAME + r"[- /](?P<year>\d{4})",
+    r"(?P<year>[12]\d{3})(?:[-/m](?P<month>\d\d?)|[- ]?q(?P<quarter>[1-4]))?",
+    r"(?P<month>\d\d?)[-/](?P<year>[12]\d{3})",
+]
+_VERSION = r"(?:\d\.\d\d?|\d\d\.\d)\.\d\d"  # 1.2.10
+_LONGEST = 64
 
 
-def parse_time(cell: str) -> datetime | None:
+def parse_iso_times(cells: list[str]) -> Array | None:
+    """Return datetime64[us] if every cell is a full ISO 8601 date, and otherwise None."""
     try:
-        time = datetime.fromisoformat(cell + "-01" if len(cell) == 7 else cell)
+        times = map(datetime.fromisoformat, cells)
+        counts = np.fromiter(map(_microseconds, times), np.int64, len(cells))
     except ValueError:
         return None
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    return counts.view(TIME) if not any(map(_is_long_number, cells)) else None
+
+
+def parse_time(cell: str, day_first: bool | None) -> int | None:
+    """Return the time in a stripped cell, or None if it holds none. An ambiguous one raises."""
+    fields = _fields(cell)
+    if fields is not None and "first" in fields:
+        if day_first is None and needs_order(cell):
+            raise ValueError(
+                "is ambiguous: the day or the month may come first, and no other date in the "
+                "column shows which. Write dates as 2024-03-31."
+            )
+        order = ("month", "day") if day_first is False else ("day", "month")
+        fields.update(zip(order, (fields["first"], fields["other"]), strict=True))
+    try:
+        if fields is not None:
+            return _from_fields(fields)
+        return None if _is_long_number(cell) else _microseconds(datetime.fromisoformat(cell))
+    except (ValueError, KeyError):
+        return None
+
+
+def is_time(cell: str) -> bool:
+    if not re.search(r"\d\d", cell) or re.fullmatch(_VERSION, cell):
+        return False
+    return parse_time(cell, True) is not None or parse_time(cell, False) is not None
+
+
+def needs_order(cell: str) -> bool:
+    """Tell whether a date could be either of two days. With points, the day comes first."""
+    match = re.fullmatch(_EITHER_ORDER, cell.lower(), re.A)
+    if not match or match["mark"] == ".":
+        return False
+    first, other = int(match["first"]), int(match["other"])
+    return first != other and max(first, other) <= 12 and min(first, other) > 0
+
+
+def day_first_shown(cells: Iterable[str]) -> bool | None:
+    """Tell from the first date with a day past the 12th whether days come before months."""
+    for cell in cells:
+        match = re.fullmatch(_EITHER_ORDER, cell.lower(), re.A)
+        if match and (int(match["first"]) > 12) != (int(match["other"]) > 12):
+            return int(match["first"]) > 12
+    return None
+
+
+def _is_long_number(cell: str) -> bool:
+    """Python would read the Unix time 1701011200000 as a day in 1701."""
+    return len(cell) > 8 and cell[:9].replace(".", "0").isdigit()
+
+
+def _microseconds(time: datetime) -> int:
+    return (time - (_UTC_EPOCH if time.tzinfo else _EPOCH)) // _MICROSECOND
+
+
+def _fields(cell: str) -> dict[str, str] | None:
+    if len(cell) <= _LONGEST:
+        for form in _FORMS:
+            if match := re.fullmatch(form, cell.lower(), re.A):
+                return {name: text for name, text in match.groupdict().items() if text}
+    return None
+
+
+def _from_fields(fields: dict[str, str]) -> int:
+    year = int(fields["year"])
+    if len(fields["year"]) == 2:
+        year += 1900 if year >= 69 else 2000  # as POSIX has it
+    month = int(fields.get("month", 3 * int(fields.get("quarter", 1)) - 2))
+    if "name" in fields:
+        month = _MONTH_BY_NAME[fields["name"]]
+    hour, minute, second = (int(fields.get(name, 0)) for name in ("hour", "minute", "second"))
+    if "half" in fields:
+        hour = hour % 12 + (12 if fields["half"] == "pm" else 0)
+    microsecond = int(fields.get("part", "").ljust(6, "0")[:6])
+    time = datetime(year, month, int(fields.get("day", 1)), hour, minute, second, microsecond)
+    zone = fields.get("zone", "+00")
+    offset = 60 * int(zone) + int(zone[0] + fields.get("zone_minute", "0"))
+    return _microseconds(time) - offset * 60_000_000

@@ -1,27 +1,69 @@
 """Cells from pandas, Polars and Arrow, through Narwhals, which loads only when one arrives."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hyperbit.arrays import Array
+from hyperbit.arrays import Array, Floats
+from hyperbit.errors import DataError, quoted
 from hyperbit.schema.cells import as_cells
+from hyperbit.schema.grid import Grid, Rows
 
 _LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "modin", "cudf", "narwhals"})
+
+
+class FrameGrid(Grid):
+    """A Narwhals frame. Only the columns in use are converted; others may hold anything."""
+
+    def __init__(self, frame: Any) -> None:
+        self.keys: list[Any] = frame.columns
+        self._frame = frame
+        self._columns: dict[int, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def cells(self, index: int) -> Array:
+        if index not in self._columns:
+            key = self.keys[index]
+            self._columns[index] = _cells(self._frame.get_column(key), f"column {quoted(key)}")
+        return self._columns[index]
+
+    def take(self, rows: Rows) -> Grid:
+        return FrameGrid(self._frame[np.arange(len(self))[rows]])
+
+    def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
+        every = list(range(len(self.keys)))
+        wanted = every[indices] if isinstance(indices, slice) else indices
+        if len(wanted) == 1:
+            cells = self.cells(wanted[0])
+            return cells[:, None].astype(np.float64) if cells.dtype.kind in "biuf" else None
+        if not wanted or not all(self._is_numeric[index] for index in wanted):
+            return None
+        matrix = (self._frame if wanted == every else self._frame[:, wanted]).to_numpy()
+        return np.array(matrix, np.float64, order="C") if matrix.dtype.kind in "iuf" else None
+
+    @cached_property
+    def _is_numeric(self) -> list[bool]:
+        return [dtype.is_float() or dtype.is_integer() for dtype in self._frame.schema.dtypes()]
 
 
 def is_from_frame_library(data: Any) -> bool:
     return any(base.__module__.partition(".")[0] in _LIBRARIES for base in type(data).__mro__)
 
 
-def frame_columns(frame: Any) -> dict[Any, Array] | None:
-    """Return a frame's cells by column name, or None if it is not a frame."""
+def frame_grid(frame: Any) -> FrameGrid | None:
+    """Return a frame's cells, or None if it is not a frame."""
     import narwhals
 
-    wrapped = narwhals.from_native(frame, eager_only=True, pass_through=True)
-    if not isinstance(wrapped, narwhals.DataFrame):
-        return None
-    return {series.name: _cells(series, str(series.name)) for series in wrapped.iter_columns()}
+    try:
+        wrapped = narwhals.from_native(frame, pass_through=True)
+    except narwhals.exceptions.DuplicateError as error:
+        raise DataError(f"the frame needs a name for each column. {error}") from None
+    if isinstance(wrapped, narwhals.LazyFrame):
+        raise DataError("the frame is lazy. Call .collect() on it first.")
+    return FrameGrid(wrapped) if isinstance(wrapped, narwhals.DataFrame) else None
 
 
 def series_cells(series: Any, name: str) -> Array | None:

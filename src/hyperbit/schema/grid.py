@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from hyperbit.arrays import Array, Floats, Integers
-from hyperbit.schema.numbers import DecimalMark, unknown_mark
+from hyperbit.schema.habits import Habits
 
 Rows = slice | Integers
 
@@ -18,7 +18,7 @@ class Origin(NamedTuple):
     source: str = "the data"
     unit: str = "row"
     positions: Integers | None = None  # None counts from 0
-    decimal_mark: DecimalMark = unknown_mark
+    habits: Habits = Habits()
 
 
 class Grid(ABC):
@@ -34,11 +34,15 @@ class Grid(ABC):
     @abstractmethod
     def take(self, rows: Rows) -> "Grid": ...
 
+    @abstractmethod
     def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
-        """Return these columns at once, or None unless each cell is known to be a plain number."""
-        return None
+        """Return a copy of these columns, or None unless all are known to be plain numbers."""
 
-    def joined(self, others: Sequence["Grid"]) -> Self | None:
+    def is_numeric(self, index: int) -> bool:
+        """Tell whether a column is known to hold numbers, without reading it cell by cell."""
+        return self.cells(index).dtype.kind in "iuf"
+
+    def joined(self, others: Sequence["Grid"]) -> "Grid | None":
         """Return this grid with the rows of others below it, or None if their forms differ."""
         return None
 
@@ -60,6 +64,12 @@ class MatrixGrid(Grid):
 
     def plain_numbers(self, indices: slice | list[int]) -> Floats:
         return np.array(self._matrix[:, indices], np.float64, order="C")
+
+    def joined(self, others: Sequence[Grid]) -> Grid | None:
+        matrices = [grid._matrix for grid in (self, *others) if isinstance(grid, MatrixGrid)]
+        forms = {(matrix.dtype, matrix.shape[1]) for matrix in matrices}
+        is_alike = len(matrices) > len(others) and len(forms) == 1
+        return MatrixGrid(np.concatenate(matrices)) if is_alike else None
 
 
 class ColumnGrid(Grid):

@@ -1,29 +1,58 @@
 """Telling numbers, dates, categories and free text apart."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
-from hyperbit.schema.dates import parse_time
+from hyperbit.schema.dates import is_time
 from hyperbit.schema.numbers import MISSING, is_number
 
 Kind = Literal["number", "category", "text", "date"]
 
+_FEW = 3
+_MANY_VALUES = 25
+_DATES_ASKED = 200
+_FRACTION = re.compile(r"[.,]\d")
+_WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*( ?[^\d.,]{1,8}\d?)")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
+
 
 def infer_kind(texts: list[str]) -> Kind:
-    """Return what most of the cells are. The caller finds any strays by converting them."""
-    counts = Counter(texts)
-    present = {cell: count for cell, count in counts.items() if cell.lower() not in MISSING}
-    if not present or _nearly_all(present, is_number):
+    """Return what the cells are meant to be. Converting them then finds any that are not."""
+    counts = {cell: count for cell, count in Counter(texts).items() if cell.lower() not in MISSING}
+    if not counts:
+        return "category" if any(texts) else "number"
+    if _are_numbers(counts) or _are_numbers_with_a_unit(counts):
         return "number"
-    if _nearly_all(present, lambda cell: parse_time(cell) is not None):
+    asked = list(counts)[:: len(counts) // _DATES_ASKED + 1]
+    if 5 * sum(is_time(cell) and not is_number(cell) for cell in asked) >= 4 * len(asked):
         return "date"
-    words = sum(len(cell.split()) for cell in present)
-    is_free = words >= 3 * len(present) and 2 * len(present) > sum(present.values())
+    words = sum(len(cell.split()) + len(_UNSPACED_SCRIPT.findall(cell)) // 3 for cell in counts)
+    is_free = words >= 3 * len(counts) and 2 * len(counts) > sum(counts.values())
     return "text" if is_free else "category"
 
 
-def _nearly_all(counts: dict[str, int], test: Callable[[str], bool]) -> bool:
+def _are_numbers(counts: dict[str, int]) -> bool:
+    """Tell numbers with some slips from codes of which some happen to be all digits."""
+    numbers = set(filter(is_number, counts))
     total = sum(counts.values())
-    strays = sum(count for cell, count in counts.items() if not test(cell))
-    return 2 * strays < total and strays <= max(2, total // 20)
+    strays = total - sum(counts[cell] for cell in numbers)
+    if 2 * strays < total and strays <= max(_FEW, total // 100):
+        return True
+    is_few_words = len(counts) - len(numbers) <= _FEW and len(numbers) >= _MANY_VALUES
+    return is_few_words or (2 * strays < total and _mostly(numbers, _FRACTION.search))
+
+
+def _are_numbers_with_a_unit(counts: dict[str, int]) -> bool:
+    units = set()
+    for cell in counts:
+        match = _WITH_UNIT.fullmatch(cell)
+        units.add(match and match[1])
+        if not match or len(units) > 1:
+            return False
+    return len(counts) >= _MANY_VALUES or _mostly(set(counts), _FRACTION.search)
+
+
+def _mostly(cells: set[str], test: Callable[[str], object]) -> bool:
+    return len(cells) > 2 * _FEW and 2 * sum(bool(test(cell)) for cell in cells) > len(cells)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 DecimalMark = Callable[[], str]
 """Returns a file's decimal mark, or "" if nothing shows it. Finding it may take a pass."""
@@ -13,44 +13,42 @@ MISSING = frozenset(
 )
 TRUTH = {"true": 1.0, "false": 0.0}
 
-_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_SIGNS = str.maketrans("−–－．０１２３４５６７８９\u00a0\u202f\u2009’", "---.0123456789   '")
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?", re.I | re.A)
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.' ])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?", re.A)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.A)
-_UNIT = re.compile(r"([+-]?)[$€£¥₹] ?(.+)|(.+?) ?[$€£¥₹%]")
+_CURRENCY = "$€£¥₹ "
+_LONGEST = 400  # a float written out in full
 _WHOLE = re.compile(r"([+-]?\d+)(?:\.0*)?", re.A)
-_CODE = re.compile(r"0\d.*|\d+[eE]\d+|.*[a-zA-Z]")
+_CODE = re.compile(r"0\d.*|\d+[eE]\d+|\d+(?: \d+)+|\d+(?:\.\d+){2,}")  # and phones, addresses
 
 
 class AmbiguousNumberError(ValueError):
     """The comma in 1,234 may be the decimal mark or may group thousands."""
 
 
-def unknown_mark() -> str:
-    return ""
-
-
 def parse_number(cell: str, mark: DecimalMark) -> float | None:
     """Return the number in a stripped cell, NaN if it says "missing", or None for a word."""
     if cell.lower() in MISSING:
         return math.nan
-    plain = _plain_form(_without_unit(cell), mark)
+    plain = _plain_form(_undecorated(cell), mark)
+    if plain is not None and cell.endswith("%"):
+        # Moving the point gives the very float that 0.057 does; 5.7 / 100 is one bit off.
+        return float(plain) / 100 if re.search("[a-zA-Z]", plain) else float(f"{plain}e-2")
     return None if plain is None else float(plain)
 
 
 def is_number(cell: str) -> bool:
-    return _plain_form(_without_unit(cell), lambda: ".") is not None
-
-
-def spell_float(value: float) -> str:
-    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+    return _plain_form(_undecorated(cell), lambda: ".") is not None
 
 
 def spell_cell(cell: str, mark: DecimalMark) -> str:
     """Return a number's one spelling. Words, and codes such as 007 or 12E3, stay as they are."""
+    if cell[:1].isalpha() or _CODE.fullmatch(cell):
+        return cell
     try:
-        plain = None if _CODE.fullmatch(cell) else _plain_form(cell, mark)
+        plain = _plain_form(cell if cell.isascii() else cell.translate(_SIGNS), mark)
     except AmbiguousNumberError:
         return cell
     if plain is None:
@@ -58,38 +56,46 @@ def spell_cell(cell: str, mark: DecimalMark) -> str:
     if whole := _WHOLE.fullmatch(plain):  # digit for digit: a float would round a long ID
         digits = whole[1].lstrip("+")
         return "0" if digits == "-0" else digits
-    return spell_float(float(plain)) if math.isfinite(float(plain)) else cell
+    value = float(plain)
+    if not math.isfinite(value):
+        return cell
+    return str(int(value)) if value.is_integer() and abs(value) < 1e22 else repr(value)
 
 
-def marks_shown(cells: Iterable[str]) -> set[str]:
-    """Return the decimal marks of the numbers among `cells` that can be read only one way."""
-    marks = set()
-    for cell in set(cells):
-        if "." not in cell and "," not in cell:
-            continue
-        cell = _without_unit(cell.strip()).translate(_SIGNS)
-        if _AMBIGUOUS.fullmatch(cell):
-            continue
-        if grouped := _GROUPED.fullmatch(cell):
-            marks.add(grouped[3] or {",": ".", ".": ","}[grouped[2]])
-        elif _PLAIN.fullmatch(cell):
-            marks.add(".")
-        elif _DECIMAL_COMMA.fullmatch(cell):
-            marks.add(",")
-    return marks
+def mark_shown(cell: str) -> str:
+    """Return the decimal mark of a number that can be read only one way, if it is one."""
+    cell = _undecorated(cell.strip())
+    if _AMBIGUOUS.fullmatch(cell):
+        return ""
+    if grouped := _GROUPED.fullmatch(cell):
+        # Four parts with points may be a network address.
+        return grouped[3] or ("." if "," in cell else "," if cell.count(".") == 2 else "")
+    if "." in cell and _PLAIN.fullmatch(cell):
+        return "."
+    return "," if _DECIMAL_COMMA.fullmatch(cell) else ""
 
 
-def _without_unit(cell: str) -> str:
-    unit = _UNIT.fullmatch(cell.translate(_SIGNS))
-    return (unit[3] or unit[1] + unit[2]) if unit else cell
+def _undecorated(cell: str) -> str:
+    """Return a cell without a currency or percent sign, and with (5) or 5- as -5."""
+    cell = cell.removesuffix("%") if cell.isascii() else cell.translate(_SIGNS).removesuffix("%")
+    cell = cell.strip(_CURRENCY)
+    if cell.startswith("(") and cell.endswith(")"):
+        return "-" + cell[1:-1].strip(_CURRENCY)
+    if cell.startswith("-") != cell.endswith("-"):
+        return "-" + cell.removeprefix("-").removesuffix("-").strip(_CURRENCY)
+    return cell
 
 
 def _plain_form(cell: str, mark: DecimalMark) -> str | None:
     """Return the number as `float` takes it, or None for a word."""
-    cell = cell.translate(_SIGNS)
+    if len(cell) > _LONGEST:
+        return None
     if ambiguous := _AMBIGUOUS.fullmatch(cell):
         if ambiguous[1] == "," and not mark():
-            raise AmbiguousNumberError(cell)
+            raise AmbiguousNumberError(
+                "is ambiguous: its comma may be a decimal mark or may group thousands, and no "
+                f"other number shows which. Write {cell.replace(',', '.')} or {cell.replace(',', '')}."
+            )
         return cell.replace(ambiguous[1], "." if ambiguous[1] == (mark() or ".") else "")
     if _PLAIN.fullmatch(cell):
         return cell

@@ -1,5 +1,6 @@
 """A table: named columns of equal length, from an array, a frame or a file."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,15 +13,15 @@ from hyperbit.errors import DataError, LimitError, listed, quoted
 from hyperbit.limits import MAX_COLUMNS
 from hyperbit.schema.cells import as_cells, join_cells
 from hyperbit.schema.column import Column, column_cells
-from hyperbit.schema.frames import frame_columns, is_from_frame_library
+from hyperbit.schema.frames import frame_grid, is_from_frame_library
 from hyperbit.schema.grid import ColumnGrid, Grid, MatrixGrid, Origin
 
 _IN_MEMORY = Origin()
 
 
 def name_key(name: str) -> str:
-    """Return what is left of a column's name without its case, padding and accents' form."""
-    return normalize("NFC", " ".join(name.split()).casefold())
+    """Return what is left of a column's name without its case, spacing and accents' form."""
+    return normalize("NFC", " ".join(name.replace("_", " ").split()).casefold())
 
 
 class Table:
@@ -70,6 +71,15 @@ class Table:
         dropped = set(map(self._require, names))
         return self.select(name for name in self.names if name not in dropped)
 
+    def renamed(self, names: tuple[str, ...]) -> "Table":
+        """Return the same cells under other names, given by position."""
+        if len(names) != len(self.names):
+            raise DataError(
+                f"{self.source} has {len(self.names):,} columns, but {len(names):,} are needed: "
+                f"{listed(names)}."
+            )
+        return Table(names, self._grid, self._origin, indices=self._indices)
+
     def take(self, rows: slice | Sequence[int] | Array) -> "Table":
         """Return the rows in a slice, at some positions, or where some flags are set."""
         if not isinstance(rows, slice):
@@ -84,8 +94,7 @@ class Table:
         if self._indices is None and (names is self.names or tuple(names) == self.names):
             plain = self._grid.plain_numbers(slice(len(names)))
         else:
-            lookup = self._lookup()
-            plain = self._grid.plain_numbers([lookup[self._require(name)] for name in names])
+            plain = self._grid.plain_numbers([self._index(name) for name in names])
         if plain is not None and not np.isinf(plain).any():
             return plain
         values = np.empty((len(self), len(names)))
@@ -102,7 +111,7 @@ class Table:
         positions = np.concatenate([table._positions() for table in tables])
         origin = first._origin._replace(positions=positions)
         if any(table.source != first.source for table in rest):
-            origin = Origin(decimal_mark=origin.decimal_mark)
+            origin = Origin(habits=origin.habits)
         if all((table.names, table._indices) == (first.names, first._indices) for table in rest):
             joined = first._grid.joined([table._grid for table in rest])
             if joined is not None:
@@ -111,7 +120,11 @@ class Table:
         return Table(first.names, ColumnGrid(columns, len(positions)), origin, named=first.named)
 
     def _cells(self, name: str) -> Array:
-        return self._grid.cells(self._lookup()[self._require(name)])
+        return self._grid.cells(self._index(name))
+
+    def _index(self, name: str) -> int:
+        index = self._lookup().get(name)
+        return self._lookup()[self._require(name)] if index is None else index
 
     def _positions(self) -> Array:
         positions = self._origin.positions
@@ -126,6 +139,11 @@ class Table:
     def _require(self, name: str) -> str:
         found = self.find(name)
         if found is None:
+            if alike := _names_by_key(self.names).get(name_key(name)):
+                raise DataError(
+                    f"{self.source} has several columns like {quoted(name)}: {listed(alike)}. "
+                    "Give one of them exactly that name."
+                )
             raise DataError(
                 f"{self.source} has no column {quoted(name)}. It has: {listed(self.names)}."
             )
@@ -142,8 +160,8 @@ def as_table(data: Any) -> Table:
         return _from_columns({key: column_cells(data[key], quoted(key)) for key in data})
     if hasattr(data, "nnz"):
         raise DataError("sparse input is not supported. Convert it with .toarray().")
-    if is_from_frame_library(data) and (columns := frame_columns(data)) is not None:
-        return _from_columns(columns)
+    if is_from_frame_library(data) and (grid := frame_grid(data)) is not None:
+        return _with_keys(grid.keys, grid)
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
@@ -159,6 +177,12 @@ def check_width(width: int, source: str) -> None:
             f"{source} has more than {MAX_COLUMNS:,} columns, which is the limit. "
             "Leave some out, or check that each row is one example."
         )
+
+
+def check_distinct(names: Sequence[str], place: str) -> None:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise DataError(f"{place} has {count} columns called {quoted(name)}. Rename all but one.")
 
 
 @lru_cache(maxsize=8)
@@ -215,12 +239,17 @@ def _from_rows(rows: list[Any]) -> Table:
 
 
 def _from_columns(columns: dict[Any, Array]) -> Table:
-    check_width(len(columns), _IN_MEMORY.source)
     lengths = {len(cells): key for key, cells in columns.items()}
     if len(lengths) > 1:
         sizes = listed(f"{quoted(key)} has {length:,}" for length, key in lengths.items())
         raise DataError(f"the columns must have the same number of rows, but {sizes}.")
-    grid = ColumnGrid(list(columns.values()), max(lengths, default=0))
-    if list(columns) == list(range(len(columns))):  # a pandas frame made from a bare array
-        return Table(_positional_names(len(columns)), grid, named=False)
-    return Table(tuple(map(str, columns)), grid)
+    return _with_keys(list(columns), ColumnGrid(list(columns.values()), max(lengths, default=0)))
+
+
+def _with_keys(keys: list[Any], grid: Grid) -> Table:
+    if keys == list(range(len(keys))):  # a pandas frame made from a bare array
+        return Table(_positional_names(len(keys)), grid, named=False)
+    check_width(len(keys), _IN_MEMORY.source)
+    names = tuple(map(str, keys))
+    check_distinct(names, _IN_MEMORY.source)
+    return Table(names, grid)
