@@ -1,0 +1,102 @@
+import contextlib
+import gzip
+import random
+
+import pytest
+
+from hyperbit.errors import DataError
+from hyperbit.readers.events import read_events
+from hyperbit.symbolic.automata import Automaton
+
+XES = """<?xml version="1.0" encoding="UTF-8"?>
+<log xmlns="http://www.xes-standard.org/">
+  <global scope="event"><string key="concept:name" value="default"/></global>
+  <trace>
+    <string key="site" value="north"/>
+    <event>
+      <string key="concept:name" value="väg &amp; mät"><id key="concept:name" value="?"/></string>
+      <date key="time:timestamp" value="2024-01-01T10:00:00.000+01:00"/>
+    </event>
+    <string key="concept:name" value="NA"/>
+  </trace>
+  <trace/>
+  <trace>
+    <string key="concept:name" value="NA"/>
+    <event>
+      <string key="concept:name" value="ship"/><string key="site" value="south"/>
+      <date key="time:timestamp" value="2024-01-02T10:00:00.000+01:00"/>
+    </event>
+  </trace>
+</log>
+"""
+
+
+def read(folder, content, name="log.xes", node=None):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_events(folder / name, node)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log.xes", XES),
+        ("LOG.XES", XES.replace("UTF-8", "UTF-16").encode("utf-16")),
+        ("log.xes.gz", gzip.compress(XES.encode(), mtime=0)),
+    ],
+    ids=["plain", "utf-16", "gzip"],
+)
+def test_xes_becomes_a_log(tmp_path, name, content):
+    table = read(tmp_path, content, name, node="site")
+    assert table.names == ("case", "activity", "timestamp", "site")
+    assert table.column("case").texts() == ["NA", "NA #2"]
+    assert table.column("activity").texts() == ["väg & mät", "ship"]
+    assert table.column("site").texts() == ["north", "south"]
+    assert "line 15" in table.column("activity").where(1)
+
+
+def test_a_trace_keeps_its_order_when_a_time_is_missing(tmp_path):
+    assert read(tmp_path, XES.replace("time:timestamp", "other", 1)).names == ("case", "activity")
+
+
+def test_entities_are_never_expanded(tmp_path):
+    (tmp_path / "other.txt").write_text("outside")
+    for entity in ('"inside"', f'SYSTEM "{(tmp_path / "other.txt").as_uri()}"'):
+        with pytest.raises(DataError, match="never expanded"):
+            read(tmp_path, f"<!DOCTYPE log [<!ENTITY e {entity}>]><log>&e;</log>")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "not valid XML"),
+        (XES[:-30], "line 18, is not valid XML"),
+        (XES.replace("UTF-8", "no-such-encoding"), "not valid XML"),
+        ("<html/>", "not XES"),
+        ("<log><event/></log>", "outside any trace"),
+    ],
+    ids=["empty", "cut", "encoding", "html", "no trace"],
+)
+def test_a_broken_file_is_refused(tmp_path, content, message):
+    with pytest.raises(DataError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["log.xes", "log.xes.gz"])
+def test_a_damaged_file_is_learnt_or_refused_in_our_words(tmp_path, name):
+    chance, learnt = random.Random(0), 0
+    whole = gzip.compress(XES.encode(), mtime=0) if name.endswith(".gz") else XES.encode()
+    for _ in range(300):
+        content = bytearray(whole)
+        at, other = chance.randrange(len(whole)), chance.randrange(len(whole))
+        patch = chance.choice([chance.randbytes(1), whole[other : other + 9], b""])
+        content[at : at + chance.choice([1, 1, 9, 999])] = patch
+        with contextlib.suppress(DataError):
+            learnt += bool(Automaton().fit(read(tmp_path, bytes(content), name)).transitions())
+    assert 0 < learnt < 300
+
+
+def test_real_xes_files_agree_with_their_csv_forms(real_data):
+    for name in ("running_example", "roadtraffic100"):
+        tables = [read_events(real_data / "eventlogs" / f"{name}.{end}") for end in ("xes", "csv")]
+        from_xes, from_csv = (Automaton(history=2).fit(table).transitions() for table in tables)
+        assert from_xes == from_csv
