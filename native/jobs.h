@@ -111,7 +111,7 @@ struct TransposeJob {
 struct EpochJob {
   const Word* vectors;
   const std::int32_t *labels, *order;
-  const std::int64_t* margins;
+  const std::int64_t* margins;  // one a row
   size_t steps, dim, words, classes, shift, binary;
   std::int16_t* weights;  // [classes][words * 64]
   std::int64_t* updates;

@@ -12,7 +12,7 @@ std::int64_t epoch(Matrix<const Word> vectors, size_t dim, Vector<const std::int
   const size_t words = vectors.shape(1), length = 64 * words, classes = weights.shape(0);
   require(words && words % kBlockWords == 0 && dim <= length && weights.shape(1) == length,
           "row lengths");
-  require(classes > 1 && margins.size() == classes && labels.size() == vectors.shape(0), "classes");
+  require(classes > 1 && margins.size() == labels.size() && labels.size() == vectors.shape(0), "classes");
   require(shift < 16, "shift");
   require_indices(order, labels.size());
   for (size_t i = 0; i < order.size(); ++i) {

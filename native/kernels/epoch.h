@@ -40,13 +40,14 @@ void move_class(const EpochJob& job, size_t c) {
 }
 
 template <class T>
-void learn_row(const EpochJob& job, const Word* vector, size_t right, std::int32_t* scores) {
+void learn_row(const EpochJob& job, const Word* vector, size_t row, std::int32_t* scores) {
+  const auto right = static_cast<size_t>(job.labels[row]);
   size_t rival = right == 0;
   for (size_t c = rival + 1; c < job.classes; ++c) {
     if (c != right && scores[c] > scores[rival]) rival = c;
   }
   const std::int64_t lead = scores[right] - scores[rival];
-  if (lead * (std::int64_t{1} << job.shift) > job.margins[right]) return;
+  if (lead * (std::int64_t{1} << job.shift) > job.margins[row]) return;
   unpack_bipolar<T>(vector, job.dim, job.words * 64, job.bipolar);
   move_class<1>(job, right);
   move_class<-1>(job, rival);
@@ -74,8 +75,7 @@ void epoch(const EpochJob& job, size_t, size_t) {
       }
     }
     for (size_t r = 0; r < rows; ++r) {
-      const auto right = static_cast<size_t>(job.labels[job.order[first + r]]);
-      learn_row<T>(job, job.rows + r * job.words, right, job.scores + r * job.classes);
+      learn_row<T>(job, job.rows + r * job.words, job.order[first + r], job.scores + r * job.classes);
     }
   }
 }

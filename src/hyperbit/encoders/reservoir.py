@@ -87,7 +87,8 @@ class Reservoir:
         An encoder that has the space and name of an earlier one would have its vectors too, so at
         place c it is bound to `space.random(c + 1, "channel")[c]`.
         """
-        tables, seen = [np.empty((0, self.dim), np.int8)], set()
+        tables: list[Integers] = [np.empty((0, self.dim), np.int8)]
+        seen = set()
         for place, encoder in enumerate(self._encoders):
             vectors = encoder.vectors
             if (encoder.space, encoder.name) in seen:

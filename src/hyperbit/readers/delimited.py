@@ -70,19 +70,25 @@ def _choose_delimiter(head: str, expect: Sequence[str]) -> str:
 
 
 def _fitness(head: str, delimiter: str, expect: Sequence[str]) -> tuple[int, float, int]:
-    """Rank a delimiter by the names that it finds, then by the rows as wide as the header."""
+    """Rank a delimiter by the names that it finds, then by the share of rows that it explains.
+
+    Having no delimiter scores 1: less than one that makes a table, more than one that does not.
+    """
     rows = _probe(head, delimiter)
     if not any(map(any, rows)):
         return 0, 0, 0
     at = find_header(rows, expect) or 0
-    header, *body = (row for row in rows[at:] if any(row))
+    header, *body = filter(any, rows[at:])
     found = count_expected(header, expect)
     if delimiter == _NO_DELIMITER:
-        return found, 0.5, -at
-    if len(header) < 2:
-        return (found if all(span(row) < 2 for row in body) else 0), 0, -at
+        return found, 1, -at
     width = span(header)
-    return found, 1 + sum(width <= len(row) and span(row) <= len(header) for row in body), -at
+    fitting = sum(width <= len(row) and span(row) <= len(header) for row in body)
+    if len(header) < 2:
+        return found * (fitting == len(body)), 0, -at
+    if any(map(any, rows[:at])) and 2 * fitting < len(body):
+        return found, 0, -at
+    return found, 1 + (1 + fitting) / sum(map(any, rows)), -at
 
 
 def _probe(head: str, delimiter: str) -> list[Row]:
@@ -103,12 +109,11 @@ def _split(text: str, first: int, delimiter: str, source: str) -> tuple[Records,
         return Records(rows, np.arange(first, first + len(rows))), ""
     lines = text.split("\n")
     reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)
-    rows = [
-        SEPARATOR.join(row) if row != [""] else _gap(lines[reader.line_num - 1]) for row in reader
-    ]
-    if len(rows) > len(lines):
-        return Records(rows[:-1], np.arange(first, first + len(lines))), ""
-    return _split_long_records(lines, first, delimiter, source)
+    rows = list(map(SEPARATOR.join, reader))
+    if len(rows) <= len(lines):
+        return _split_long_records(lines, first, delimiter, source)
+    rows = [row or _gap(line) for row, line in zip(rows, lines, strict=False)]
+    return Records(rows, np.arange(first, first + len(rows))), ""
 
 
 def _split_long_records(
@@ -123,7 +128,7 @@ def _split_long_records(
             break
         if reader.line_num > start + 1:
             _check_quotes("".join(ended[start : reader.line_num]), delimiter, source, first + start)
-        rows.append(SEPARATOR.join(row) if row != [""] else _gap(lines[start]))
+        rows.append(SEPARATOR.join(row) or _gap(lines[start]))
         starts.append(first + start)
         start = reader.line_num
     return Records(rows, np.array(starts, np.intp)), "".join(ended[start:])

@@ -47,10 +47,12 @@ def find_header(rows: list[Row], expect: Sequence[str]) -> int | None:
         if not (is_apart and _is_words(rows[following], measured)):
             break
         header = following
-    if not _is_data(rows[header], measured) or _is_numbered(rows[header], rows[header + 1 :]):
+    if not _is_data(rows[header], measured):
         return header
-    # What looked like a title is the header, and has too few names.
-    return max((index for index in filled if index < header), default=None)
+    # Unless these numbers are names, what looked like a title is a header with too few names.
+    above = max((index for index in filled if index < header), default=None)
+    is_title = above is None or span(rows[above]) == 1
+    return header if is_title and _is_numbered(rows[header], rows[header + 1 :]) else above
 
 
 def column_names(header: Row, rows: list[Row], place: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Tables from Parquet files, through DuckDB."""
 
 import glob
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,9 @@ _SETTINGS: dict[str, Any] = {
     "temp_directory": "",
     "threads": 1,
 }
-_NUMPY_TYPES = ("BOOLEAN", "FLOAT", "DOUBLE", "DATE", "TIMESTAMP", "BIGINT", "INTEGER", "SMALLINT")
-_NUMPY_TYPES += ("TINYINT", "UBIGINT", "UINTEGER", "USMALLINT", "UTINYINT")
+_NUMPY_TYPES = re.compile(
+    r"BOOLEAN|FLOAT|DOUBLE|DATE|TIMESTAMP[\w ]*|U?(TINY|SMALL|BIG)?INT(EGER)?"
+)
 _FILE = "read_parquet($file, hive_partitioning = false{})"
 
 
@@ -69,4 +71,4 @@ def _as_numpy(column: str, kind: str) -> str:
     """Return SQL for a column in a type that NumPy holds exactly, which is text if no other."""
     if kind == "INTERVAL":
         return f"epoch({column})"
-    return column if kind.startswith(_NUMPY_TYPES) and "[" not in kind else f"{column}::VARCHAR"
+    return column if _NUMPY_TYPES.fullmatch(kind) else f"{column}::VARCHAR"

@@ -25,7 +25,7 @@ def can_reread(path: str | Path) -> bool:
 def open_bytes(path: str | Path) -> io.BufferedReader:
     """Open a file, or standard input for "-". Gzip is known by its content, and unpacked."""
     raw = _Source(path)
-    stream = io.BufferedReader(raw)
+    stream: io.BufferedReader = io.BufferedReader(raw)
     if stream.peek(2).startswith(b"\x1f\x8b"):
         return io.BufferedReader(_Unpacked(stream, raw))
     return stream

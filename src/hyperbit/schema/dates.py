@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import repeat
+from operator import floordiv, itemgetter, sub
 
 import numpy as np
 
@@ -43,13 +45,19 @@ _LONGEST = 64
 
 
 def parse_iso_times(cells: list[str]) -> Array | None:
-    """Return datetime64[us] if every cell is a full ISO 8601 date, and otherwise None."""
+    """Return datetime64[us] if each cell is empty or starts as 2024-03-31, and otherwise None."""
+    filled = list(filter(None, cells))
     try:
-        times = map(datetime.fromisoformat, cells)
-        counts = np.fromiter(map(_microseconds, times), np.int64, len(cells))
-    except ValueError:
+        if set(map(itemgetter(4), filled)) != {"-"}:
+            return None
+        epoch = _UTC_EPOCH if datetime.fromisoformat(filled[0]).tzinfo else _EPOCH
+        spans = map(sub, map(datetime.fromisoformat, filled), repeat(epoch))
+        counts = np.fromiter(map(floordiv, spans, repeat(_MICROSECOND)), np.int64, len(filled))
+    except (IndexError, TypeError, ValueError):  # TypeError: only some have an offset
         return None
-    return counts.view(TIME) if not any(map(_is_long_number, cells)) else None
+    times = np.full(len(cells), NO_TIME)
+    times[np.fromiter(map(bool, cells), bool, len(cells))] = counts
+    return times.view(TIME)
 
 
 def parse_time(cell: str, day_first: bool | None) -> int | None:

@@ -1,6 +1,5 @@
 """Cells from pandas, Polars and Arrow, through Narwhals, which loads only when one arrives."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,14 +38,16 @@ class FrameGrid(Grid):
         if len(wanted) == 1:
             cells = self.cells(wanted[0])
             return cells[:, None].astype(np.float64) if cells.dtype.kind in "biuf" else None
-        if not wanted or not all(self._is_numeric[index] for index in wanted):
+        if not wanted:
             return None
-        matrix = (self._frame if wanted == every else self._frame[:, wanted]).to_numpy()
+        frame = self._frame if wanted == every else self._frame[:, wanted]
+        if frame.implementation.is_pandas():  # its own conversion is many times quicker
+            matrix = np.asarray(frame.to_native())
+        elif all(dtype.is_float() or dtype.is_integer() for dtype in frame.schema.dtypes()):
+            matrix = frame.to_numpy()
+        else:
+            return None
         return np.array(matrix, np.float64, order="C") if matrix.dtype.kind in "iuf" else None
-
-    @cached_property
-    def _is_numeric(self) -> list[bool]:
-        return [dtype.is_float() or dtype.is_integer() for dtype in self._frame.schema.dtypes()]
 
 
 def is_from_frame_library(data: Any) -> bool:

@@ -94,7 +94,8 @@ def _plain_form(cell: str, mark: DecimalMark) -> str | None:
         if ambiguous[1] == "," and not mark():
             raise AmbiguousNumberError(
                 "is ambiguous: its comma may be a decimal mark or may group thousands, and no "
-                f"other number shows which. Write {cell.replace(',', '.')} or {cell.replace(',', '')}."
+                "other number shows which. "
+                f"Write {cell.replace(',', '.')} or {cell.replace(',', '')}."
             )
         return cell.replace(ambiguous[1], "." if ambiguous[1] == (mark() or ".") else "")
     if _PLAIN.fullmatch(cell):

@@ -1,0 +1,101 @@
+"""Regression from a reservoir's state and a few wider values: summed, solved, then made integer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperbit.arrays import Floats, Integers
+from hyperbit.errors import DataError
+from hyperbit.learning.gram import Gram
+from hyperbit.storage.part import Part, require
+
+FRACTION_BITS = 20
+MOST_GAIN = 2047
+"""The most that the sizes of one output's weights on the values may add up to."""
+_MOST_STATE_WEIGHT = (1 << 15) - 1
+_MOST_LIFT = 29
+_MOST_BIAS = 1 << 60
+
+
+class Sums:
+    """All that ridge regression needs of rows [state, values, 1]. Its size ignores their count."""
+
+    def __init__(self, neurons: int, values: int, outputs: int) -> None:
+        self.gram = Gram(neurons + values + 1)
+        self.cross = np.zeros((self.gram.size, outputs))
+        self.rows = 0
+
+    def add(self, states: Integers, values: Integers, targets: Floats | Integers) -> None:
+        """Add rows. States and values must keep to the bounds of `Gram.add_integers`."""
+        wide = np.column_stack([values, np.ones(len(values), np.int64)])
+        self.gram.add_integers(states, wide)
+        self.cross += np.hstack([states, wide], dtype=np.float64).T @ targets
+        self.rows += len(targets)
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """y = (value_weights · values + (state_weights · state) 2^lift + bias) >> FRACTION_BITS.
+
+    The shift rounds down, and the bias holds the half that makes it round to nearest. With values
+    up to 2^30 and dim × clip up to 2^16, the state's sum fits 32 bits and the whole 64.
+    """
+
+    state_weights: Integers
+    """int16, (outputs, neurons)"""
+    lifts: Integers
+    """uint8, (outputs,)"""
+    value_weights: Integers
+    """int32, (outputs, values)"""
+    biases: Integers
+    """int64, (outputs,)"""
+
+    @classmethod
+    def quantize(cls, weights: Floats, neurons: int) -> "Readout":
+        """Round weights of shape (neurons + values + 1, outputs), as solved from `Sums`."""
+        scaled = weights.T * (1 << FRACTION_BITS)
+        state = scaled[:, :neurons]
+        excess = np.abs(state).max(axis=1, initial=_MOST_STATE_WEIGHT) / _MOST_STATE_WEIGHT
+        lifts = np.ceil(np.log2(excess))
+        # Rounding the running total keeps the weights' sum, and so a level that they carry on.
+        values = np.diff(np.rint(scaled[:, neurons:-1].cumsum(axis=1)), prepend=0)
+        biases = np.rint(scaled[:, -1]) + (1 << FRACTION_BITS - 1)
+        if not _fits(lifts, values, biases):
+            raise DataError("the readout's weights are too large for integers. Raise the penalty.")
+        return cls(
+            np.rint(state / np.exp2(lifts)[:, None]).astype(np.int16),
+            lifts.astype(np.uint8),
+            values.astype(np.int32),
+            biases.astype(np.int64),
+        )
+
+    def apply(self, state: Integers, values: Integers, outputs: int | None = None) -> Integers:
+        """Return the first `outputs` outputs, by default all, for one row or for a batch."""
+        first = slice(outputs)
+        # Sums below 2^53 are exact in floating point, where NumPy multiplies far faster.
+        from_state = (state @ self.state_weights[first].T.astype(np.float64)).astype(np.int64)
+        from_values = values.astype(np.int64) @ self.value_weights[first].T
+        total: Integers = from_values + (from_state << self.lifts[first]) + self.biases[first]
+        return total >> FRACTION_BITS
+
+    def to_part(self) -> Part:
+        return Part(arrays=dict(vars(self)))
+
+    @classmethod
+    def from_part(cls, part: Part, neurons: int, values: int) -> "Readout":
+        biases = part.array("biases", np.int64, None)
+        readout = cls(
+            part.array("state_weights", np.int16, len(biases), neurons),
+            part.array("lifts", np.uint8, len(biases)),
+            part.array("value_weights", np.int32, len(biases), values),
+            biases,
+        )
+        fits = _fits(readout.lifts, readout.value_weights, biases)
+        require(fits and (readout.state_weights >= -_MOST_STATE_WEIGHT).all(), "readout")
+        return readout
+
+
+def _fits(lifts: Floats | Integers, values: Floats | Integers, biases: Floats | Integers) -> bool:
+    gains = np.abs(values.astype(np.float64)).sum(axis=1)
+    small = (gains <= MOST_GAIN << FRACTION_BITS) & (abs(biases.astype(np.float64)) <= _MOST_BIAS)
+    return bool((small & (lifts <= _MOST_LIFT)).all())

@@ -1,0 +1,95 @@
+"""The steps at which a dated series is sampled, so that its dates can be counted and continued."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperbit.arrays import Array, Integers
+from hyperbit.errors import LimitError
+from hyperbit.storage.part import Part, require
+
+_MINUTE = 60_000_000
+_DAY = 1440 * _MINUTE
+_WEEK = 7 * _DAY
+_MOST_TIME = 1 << 62
+_UNITS = ("Y", "M", "D", "s", "ms", "us")
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """Slots every `step` microseconds or, given a `day` of the month, every `step` months.
+
+    Slot 0 is at `anchor`. Of every `cycle` slots only those in `open` count, which leaves out
+    weekends and closing hours. A row is an open slot's number among the open slots.
+    """
+
+    anchor: int
+    step: int
+    day: int
+    cycle: int
+    open: Integers
+    unit: str
+    """The NumPy unit down to which dates are written."""
+
+    @classmethod
+    def infer(cls, times: Array, coarsest: str = "D") -> "Calendar":
+        """Return the calendar of two or more distinct, sorted times, anchored at the last."""
+        units = _UNITS[_UNITS.index(coarsest) :]
+        unit = next(unit for unit in units if (times.astype(f"M8[{unit}]") == times).all())
+        ticks, months = times.astype(np.int64), times.astype("M8[M]")
+        anchor, step, always = int(ticks[-1]), _commonest(np.diff(ticks)), np.zeros(1, np.int64)
+        month_steps = np.diff(months.astype(np.int64))
+        is_even = (np.diff(ticks) % step == 0).all() and step % _DAY == 0
+        days = (times.astype("M8[D]") - months).astype(np.int64) + 1
+        if step >= 28 * _DAY and month_steps.all() and not (is_even and np.ptp(days) > 3):
+            day = 31 if np.median(days) >= 28 and np.ptp(days) and days.max() == 31 else None
+            is_end = (times + np.timedelta64(1, "D")).astype("M8[M]") > months
+            day = 31 if is_end.all() else day or _commonest(days)
+            return cls(anchor, _commonest(month_steps), day, 1, always, unit)
+        if step >= _MINUTE and _WEEK % step == 0 and anchor - ticks[0] >= 2 * _WEEK:
+            cycle = _WEEK // step
+            used = np.unique((ticks - anchor + step // 2) // step % cycle)
+            if len(used) <= cycle * 7 / 8:
+                return cls(anchor, step, 0, cycle, used, unit)
+        return cls(anchor, step, 0, 1, always, unit)
+
+    def rows(self, times: Array) -> Integers:
+        """Return the row of the nearest slot to each time, or of the next if that one is closed."""
+        anchor = np.datetime64(self.anchor, "us")
+        offsets = times.astype("M8[M]") - anchor.astype("M8[M]") if self.day else times - anchor
+        cycles, places = np.divmod(
+            (offsets.astype(np.int64) + self.step // 2) // self.step, self.cycle
+        )
+        return np.asarray(cycles * len(self.open) + self.open.searchsorted(places))
+
+    def times(self, rows: Integers) -> Array:
+        cycles, places = np.divmod(rows, len(self.open))
+        slots = cycles * self.cycle + self.open[places]
+        if int(np.abs(slots).max()) * self.step * (31 * _DAY if self.day else 1) > _MOST_TIME // 2:
+            raise LimitError("these dates lie too far ahead to be written. Use a shorter horizon.")
+        anchor = np.datetime64(self.anchor, "us")
+        if self.day:
+            months = anchor.astype("M8[M]") + slots * self.step
+            first, next_first = months.astype("M8[D]"), (months + 1).astype("M8[D]")
+            times = np.minimum(first + self.day, next_first) - 1 + (anchor - anchor.astype("M8[D]"))
+        else:
+            times = anchor + slots * self.step
+        return np.asarray(times.astype(f"M8[{self.unit}]"))
+
+    def to_part(self) -> Part:
+        settings = dict(vars(self))
+        return Part(settings, {"open": settings.pop("open")})
+
+    @classmethod
+    def from_part(cls, part: Part) -> "Calendar":
+        cycle, used = part.integer("cycle", 1, _WEEK // _MINUTE), part.array("open", np.int64, None)
+        require(len(used) and used[0] == 0 and (np.diff(used, append=cycle) > 0).all(), "open")
+        anchor = part.integer("anchor", -_MOST_TIME, _MOST_TIME)
+        step, day = part.integer("step", 1, _MOST_TIME), part.integer("day", 0, 31)
+        return cls(anchor, step, day, cycle, used, part.text("unit", _UNITS))
+
+
+def _commonest(values: Integers) -> int:
+    """Return the commonest value, or the median if none stands out."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return int(distinct[counts.argmax()] if 4 * counts.max() > len(values) else np.median(values))

@@ -1,0 +1,66 @@
+"""Gaps and wild values in a training series."""
+
+import warnings
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Floats
+from hyperbit.errors import DataError, LimitError
+from hyperbit.models.forecaster.scale import MOST_SIZE
+
+FEWEST_VALUES = 16
+_STRETCH = 64
+_MOST_SPIKES = 0.1
+
+
+def prepare_series(numbers: Floats, label: str) -> Floats:
+    """Return (steps, channels) from the series' first value on, with wild values made gaps."""
+    known = np.flatnonzero(~np.isnan(numbers[:, 0]))
+    if len(known) < FEWEST_VALUES:
+        raise DataError(
+            f"{label} is too short to learn from: it has {len(known)} of the {FEWEST_VALUES} "
+            "values that a forecaster needs at least. Give it a longer history."
+        )
+    numbers = numbers[known[0] :].copy()
+    if np.isnan(numbers).all(axis=0).any():
+        raise DataError(f"an input of {label} has no values. Leave it out of the inputs.")
+    if np.nanmax(np.abs(numbers)) > MOST_SIZE:
+        raise LimitError(f"{label} or an input passes {MOST_SIZE:g}. Use larger units.")
+    # An input may explain a spike, as a promotion does one in sales.
+    spikes = _find_spikes(numbers[:, 0], 10 if numbers.shape[1] == 1 else 100)
+    if spikes.any():
+        warnings.warn(
+            f"{label} has lone wild values, {spikes.sum():,} in all, such as "
+            f"{numbers[spikes, 0][0]:g}. They were treated as gaps.",
+            stacklevel=3,
+        )
+        numbers[spikes, 0] = np.nan
+    return numbers
+
+
+def bridge(values: Floats) -> Floats:
+    """Return the values with a straight line across each gap, and level beyond the ends."""
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) in (0, len(values)):
+        return np.nan_to_num(values)
+    return np.interp(np.arange(len(values)), known, values[known])
+
+
+def _find_spikes(values: Floats, wildness: float) -> Flags:
+    """Flag values that leap from their neighbours and back, by `wildness` times a large step.
+
+    Spikes that are common or evenly spaced belong to the series. So do the last two values, since
+    nothing yet tells a spike there from a change of level.
+    """
+    spikes = np.zeros(len(values), bool)
+    known = np.flatnonzero(~np.isnan(values))
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(values[known], 2, "reflect"), 5)
+    leaps = np.abs(values[known] - np.median(around, axis=1))
+    moves = np.abs(around[:, 2] - around[:, 1])
+    for stretch in np.array_split(np.arange(len(known)), max(1, len(known) // _STRETCH)):
+        usual = np.quantile(moves[stretch], 0.8, method="lower")
+        spikes[known[stretch]] = (leaps[stretch] > wildness * usual) & (usual > 0)
+    spikes[known[-2:]] = False
+    spacings = np.diff(np.flatnonzero(spikes))
+    regular = len(spacings) > 1 and np.mean(np.abs(spacings - np.median(spacings)) <= 2) > 0.7
+    return spikes & (not regular and spikes.mean() <= _MOST_SPIKES)

@@ -1,0 +1,152 @@
+"""Choosing scale, seasons, rules and reservoir by forecasting the later part of the series."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hyperbit import progress
+from hyperbit.arrays import Floats, Integers
+from hyperbit.core.space import Space
+from hyperbit.models.forecaster import evidence
+from hyperbit.models.forecaster.cleaning import bridge
+from hyperbit.models.forecaster.rules import Form, Regression, Rule, linear_rules, looks_like_walk
+from hyperbit.models.forecaster.scale import Scale
+from hyperbit.models.forecaster.seasons import find_seasons
+from hyperbit.models.forecaster.stepper import MOST_LAGS, Stepper
+from hyperbit.models.forecaster.training import Fold, Layout
+
+FEWEST_FOR_RESERVOIR = 200
+_MOST_TRAINING = 8000
+_MOST_ORIGINS = 2500
+_SCORED_HORIZONS = 12
+_ROUNDING = 8  # errors this small, in integers, leave a reservoir nothing to learn
+_CLIPS = (1, 2, 3, 5, 10)
+_TAP_FORMS = ((False,), (True,), (False, True))
+_STATE_PENALTIES = (1e-5, 1e-3, 3e-2)
+# Log odds before any evidence: each step away from the plainest model has to earn its place.
+_LOGARITHM_ODDS = -1.0
+_MOST_SEASON_ODDS = 3.0
+_RESERVOIR_ODDS = -2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """A way to see the series, and its log odds before any backtest."""
+
+    scales: list[Scale]
+    rows: Floats
+    """The quantised numbers, with NaN for gaps."""
+    layout: Layout
+    odds: float
+    period: float | None
+    """The main season found on this scale, whether the layout uses it or not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A setting, the mix of rules that suits it, and how that mix did."""
+
+    setting: Setting
+    shares: dict[Rule, Floats]
+    """Each rule's share in each scored horizon."""
+    errors: Floats
+    """(origins, scored horizons), in the integers of the plain scale."""
+
+
+class Search:
+    """Validation in time order: each fold trains only on what lies before it."""
+
+    def __init__(self, numbers: Floats, horizon: int, season: float | None, space: Space) -> None:
+        """`numbers` is (steps, channels): the series and then its inputs, with NaN for gaps."""
+        self._numbers, self._season, self._space = numbers, season, space
+        self._plain = Scale.fit(numbers[:, 0])
+        self._tried = itertools.count()
+        spaced = np.geomspace(1, horizon, _SCORED_HORIZONS)
+        self._ahead: Integers = np.unique(np.rint(spaced).astype(np.int64))
+        # Folds are cut by known values, so that no gap can leave one empty.
+        known = np.flatnonzero(~np.isnan(numbers[:, 0]))
+        origins = min(len(known) // (2 if len(known) < 400 else 3), _MOST_ORIGINS)
+        folds = 4 if len(known) < 400 else 2 if len(known) < 4000 else 1
+        splits = [int(known[-(origins * left // folds) - 1]) + 1 for left in range(folds, 0, -1)]
+        self._edges = [*splits, len(numbers)]
+        self.origins: Integers = np.arange(splits[0], len(numbers)) - 1
+        """The last step seen by each forecast in the backtest."""
+
+    def best(self) -> Trial:
+        trials = [self._try_linear(setting) for setting in self._settings()]
+        linear = self._winner(trials)
+        if len(self._numbers) < FEWEST_FOR_RESERVOIR or not (abs(linear.errors) > _ROUNDING).any():
+            return linear
+        # What suits the linear rules need not suit a reservoir, so the plain setting stays in.
+        attempt = functools.cache(self._try_reservoir)
+        bases = {attempt(base, (False,), 2): base for base in (linear, trials[0])}
+        base = bases[self._winner(bases)]
+        forms = self._winner(attempt(base, f, 2) for f in _TAP_FORMS).setting.layout.differenced
+        return self._winner([linear, *(attempt(base, forms, clip) for clip in _CLIPS)])
+
+    def stepper(self, trial: Trial, fold: Fold) -> Stepper:
+        """Return the integer model of a trial, trained on a fold."""
+        ahead = np.arange(self._ahead[-1]) + 1
+        shares = {rule: np.interp(ahead, self._ahead, s) for rule, s in trial.shares.items()}
+        return fold.stepper(shares, logarithmic=trial.setting.scales[0].logarithmic)
+
+    def folds(self, setting: Setting) -> Iterator[Fold]:
+        for split, stop in itertools.pairwise(self._edges):
+            yield Fold(setting.rows[:stop], setting.layout, split, max(0, split - _MOST_TRAINING))
+
+    def later(self, values: Floats, ahead: Integers) -> Floats:
+        """Return the values `ahead` of each origin, NaN outside the series."""
+        steps = self.origins[:, None] + ahead
+        inside = (steps >= 0) & (steps < len(values))
+        return np.where(inside, values.take(steps, mode="clip"), np.nan)
+
+    def _settings(self) -> Iterator[Setting]:
+        """Yield the plain setting first."""
+        series, *inputs = self._numbers.T
+        lags = min(MOST_LAGS, len(series) // 2)
+        layout = Layout(self._space, lags, min(lags, max(3, len(series) // 6)))
+        can_take_logarithms = 0 < 1.2 * np.nanmin(series) < np.nanmax(series)
+        for logarithmic in (False, True) if can_take_logarithms else (False,):
+            scales = [Scale.fit(series, logarithmic=logarithmic), *map(Scale.fit, inputs)]
+            rows = np.column_stack(list(map(Scale.quantize, scales, self._numbers.T)))
+            seasons = find_seasons(rows[:, 0], self._season)
+            period = float(seasons[0].period) if seasons else None
+            for count in range(len(seasons) + 1):
+                used = tuple(seasons[:count])
+                odds = sum(min(season.evidence, _MOST_SEASON_ODDS) for season in used)
+                odds += _LOGARITHM_ODDS * logarithmic
+                yield Setting(scales, rows, replace(layout, seasons=used), odds, period)
+
+    def _try_linear(self, setting: Setting) -> Trial:
+        is_walk = looks_like_walk(bridge(setting.rows[:, 0])) and not setting.layout.seasons
+        has_inputs = len(setting.scales) > 1
+        rules = linear_rules(setting.layout.warm_up, has_inputs=has_inputs, is_walk=is_walk)
+        return self._try(setting, rules)
+
+    def _try_reservoir(self, linear: Trial, differenced: tuple[bool, ...], clip: int) -> Trial:
+        layout = replace(linear.setting.layout, differenced=differenced, clip=clip)
+        rules = {rule: float(np.log(share.mean())) for rule, share in linear.shares.items()}
+        form: Form = "drift" if all(differenced) else "reverts"
+        for penalty in _STATE_PENALTIES:
+            rules[Regression(form, layout.warm_up, penalty / 10, True, penalty)] = _RESERVOIR_ODDS
+        odds = linear.setting.odds + _RESERVOIR_ODDS / 2
+        return self._try(replace(linear.setting, layout=layout, odds=odds), rules)
+
+    def _try(self, setting: Setting, rules: Mapping[Rule, float]) -> Trial:
+        progress.report("trying settings", next(self._tried))
+        ahead = self._ahead
+        forecasts = np.hstack([fold.try_rules([*rules], ahead) for fold in self.folds(setting)])
+        errors = forecasts - self.later(setting.rows[:, 0], ahead)
+        shares = evidence.shares(errors, ahead, np.array([*rules.values()]))
+        mixed = setting.scales[0].restore(np.einsum("roh,rh->oh", forecasts, shares))
+        truth = self.later(self._numbers[:, 0], ahead)
+        kept = {rule: share for rule, share in zip(rules, shares, strict=True) if share.any()}
+        return Trial(setting, kept, self._plain.quantize(mixed) - self._plain.quantize(truth))
+
+    def _winner(self, rivals: Iterable[Trial]) -> Trial:
+        trials = list(rivals)
+        scores = evidence.log_likelihoods(np.array([trial.errors for trial in trials]), self._ahead)
+        return trials[np.argmax(scores.mean(axis=1) + [trial.setting.odds for trial in trials])]

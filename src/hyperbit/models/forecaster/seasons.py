@@ -1,0 +1,125 @@
+"""Finding a series' periods, and the table of offsets that each repeats."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbit.arrays import Floats, Integers
+from hyperbit.models.forecaster.cleaning import bridge
+from hyperbit.models.forecaster.stepper import MOST_SEASON, MOST_TABLES
+
+# Days in a week, months in a year and so on. Any other period needs more evidence than these.
+_USUAL_PERIODS = (4, 5, 7, 12, 24, 48, 52, 1461 / 28, 96, 144, 168, 288, 336, 365, 365.25, 8766)
+_LONGEST_TRIED = 400
+_MOST_HARMONICS = 100
+_TABLE_LENGTH = 1500  # a table holds as many cycles of a fractional period as fit in this
+_PEAKS = 3
+_ROUNDS = 5
+
+
+class Season(NamedTuple):
+    period: Fraction
+    harmonics: int
+    evidence: float
+    """The log odds that the season is there, were the rest a trend and first-order noise."""
+
+
+def find_seasons(values: Floats, period: float | None = None) -> list[Season]:
+    """Return the strongest season, or the one with this period, and then any that remain."""
+    seasons: list[Season] = []
+    while len(seasons) < MOST_TABLES:
+        rest = values - _total(fit_tables(values, seasons), len(values))
+        spectrum = _Spectrum(_whiten(bridge(rest))[0])
+        season = spectrum.judge(period, -np.inf) if period and not seasons else spectrum.strongest()
+        if season is None or season.period in [found.period for found in seasons]:
+            break
+        seasons.append(season)
+    return seasons
+
+
+def fit_tables(values: Floats, seasons: Sequence[Season]) -> list[Integers]:
+    """Return each season's table, which starts at the first value. Gaps are NaN.
+
+    Each round takes what is left of the harmonics out of the whitened remainder. That settles on
+    generalised least squares, so that neither a trend nor a gap bends the tables.
+    """
+    tables = [np.zeros(season.period.numerator) for season in seasons]
+    steps = np.arange(1, len(values))
+    for _ in range(_ROUNDS):
+        for table, season in zip(tables, seasons, strict=True):
+            noise, memory = _whiten(bridge(values - _total(tables, len(values))))
+            spectrum = np.fft.rfft(np.bincount(steps % len(table), noise, len(table)))
+            kept = season.period.denominator * np.arange(1, season.harmonics + 1)
+            change = np.zeros_like(spectrum)
+            change[kept] = spectrum[kept] / (1 - memory * np.exp(-2j * np.pi * kept / len(table)))
+            cycles = math.ceil(len(steps) / season.period)
+            table += np.fft.irfft(change, len(table)) * (season.period.denominator / cycles)
+    return [np.rint(table).clip(-MOST_SEASON, MOST_SEASON).astype(np.int64) for table in tables]
+
+
+def _total(tables: Sequence[Floats | Integers], length: int) -> Floats:
+    return sum((np.resize(table, length) for table in tables), np.zeros(length))
+
+
+def _whiten(values: Floats) -> tuple[Floats, float]:
+    """Return what a line and each value's predecessor leave unexplained, and the latter's share."""
+    steps = np.arange(len(values)) - (len(values) - 1) / 2
+    rest = values - values.mean() - steps * (steps @ values) / (steps @ steps)
+    memory = float(np.clip(rest[1:] @ rest[:-1] / (rest[:-1] @ rest[:-1] + 1), 0, 1))
+    noise = rest[1:] - memory * rest[:-1]
+    return noise - noise.mean(), memory
+
+
+class _Spectrum:
+    """The share of whitened noise that each frequency explains."""
+
+    def __init__(self, noise: Floats) -> None:
+        self.count = count = len(noise)
+        self.size = 1 << (count * (32 if count < 1 << 16 else 4)).bit_length()
+        self.shares = 2 * np.abs(np.fft.rfft(noise, self.size)) ** 2 / (count * (noise @ noise + 1))
+        self.shares[-1] /= 2
+
+    def strongest(self) -> Season | None:
+        costs = dict.fromkeys(self._peak_periods(), np.log(self.count) + 4)
+        costs |= dict.fromkeys(range(2, _LONGEST_TRIED), np.log(min(self.count, _LONGEST_TRIED)))
+        costs |= dict.fromkeys(_USUAL_PERIODS, 0.0)
+        best = None
+        for period, cost in costs.items():
+            if 2 <= period <= (self.count + 1) / 2:
+                season = self.judge(period, cost)
+                is_better = season.evidence > (best.evidence if best else 0)
+                if is_better and (not cost or self._is_sharp(season)):
+                    best = season
+        return best
+
+    def judge(self, period: float, cost: float) -> Season:
+        """Return the season with as many harmonics as pay for their weights."""
+        exact = Fraction(period).limit_denominator(max(1, int(_TABLE_LENGTH / period)))
+        harmonics = np.arange(1, min(int(exact / 2), _MOST_HARMONICS) + 1)
+        explained = self._at(harmonics / float(exact)).cumsum()
+        gains = -self.count / 2 * np.log1p(-np.minimum(explained, 0.99))
+        weights = np.minimum(2 * harmonics, float(exact) - 1)
+        evidence = (gains - weights * (0.5 + np.log(self.count) / 4)).max() - cost
+        return Season(exact, int(np.argmax(gains - weights)) + 1, float(evidence))
+
+    def _is_sharp(self, season: Season) -> bool:
+        """Tell a season from a cycle of varying length, such as sunspots', whose peak is broad."""
+        lines = np.arange(1, season.harmonics + 1)[:, None] / float(season.period)
+        beside = self._at(lines + np.array([-4, -3, -2, -1, 1, 2, 3, 4]) / self.count)
+        return bool(self._at(lines).mean() > (6 + 15 / season.harmonics**0.5) * beside.mean())
+
+    def _at(self, frequencies: Floats) -> Floats:
+        folded = np.abs(frequencies - np.rint(frequencies))
+        return self.shares[np.rint(folded * self.size).astype(int)]
+
+    def _peak_periods(self) -> list[float]:
+        """Return the periods of the highest peaks, and of seasons whose harmonics these may be."""
+        inner = self.shares[1:-1]
+        peaks = np.flatnonzero((inner > self.shares[:-2]) & (inner >= self.shares[2:])) + 1
+        peaks = peaks[peaks >= 2 * self.size / self.count]
+        highest = peaks[np.argsort(-self.shares[peaks])[:_PEAKS]]
+        periods = [float(multiple * self.size / peak) for peak in highest for multiple in (1, 2, 3)]
+        return periods + [round(period) for period in periods]

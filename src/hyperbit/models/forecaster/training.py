@@ -1,0 +1,137 @@
+"""Fitting rules to the first part of a series, and trying them on what follows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Floats, Integers
+from hyperbit.core.space import Space
+from hyperbit.learning.gram import MOST_WIDE
+from hyperbit.learning.readout import Readout, Sums
+from hyperbit.models.forecaster.cleaning import bridge
+from hyperbit.models.forecaster.intervals import unrest
+from hyperbit.models.forecaster.rules import Lesson, Rule
+from hyperbit.models.forecaster.scale import MOST_VALUE
+from hyperbit.models.forecaster.seasons import Season, fit_tables
+from hyperbit.models.forecaster.stepper import (
+    LEVELS,
+    ROWS_PER_PASS,
+    Bounds,
+    Encoder,
+    State,
+    Stepper,
+    Tap,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The settings that shape an encoder, before it has seen data."""
+
+    space: Space
+    lags: int
+    warm_up: int
+    """The rows that only fill the window. No regression may look back further."""
+    seasons: tuple[Season, ...] = ()
+    differenced: tuple[bool, ...] = ()
+    """Whether the reservoir takes values, their differences or both. Empty for no reservoir."""
+    clip: int = 1
+
+
+class Fold:
+    """Whole-numbered rows with NaN for gaps, of which those from `first` to `split` may train."""
+
+    def __init__(self, rows: Floats, layout: Layout, split: int, first: int = 0) -> None:
+        self.layout, self.split, self.first = layout, split, first
+        self.known: Flags = ~np.isnan(rows[:, 0])
+        seasons = fit_tables(rows[:split, 0], layout.seasons)
+        plain = Encoder(layout.lags, rows.shape[1], seasons, layout.space)
+        season = plain.season(np.arange(len(rows)))
+        columns = [rows[:, 0] - season, *rows.T[1:]]
+        adjusted = np.rint(np.column_stack([bridge(column) for column in columns])).astype(np.int64)
+        self.adjusted: Integers = adjusted[:, 0].copy()
+        self.encoder = replace(
+            plain, taps=_taps(adjusted[first:split], layout.differenced), clip=layout.clip
+        )
+        adjusted[:, 0] += season
+        self.rows: Integers = adjusted
+
+    def lesson(self, ahead: Integers) -> Lesson:
+        """Sum the training rows, with the values `ahead` of each as its targets."""
+        encoder = self.encoder
+        sums = Sums(encoder.neurons, encoder.lags * encoder.channels, len(ahead))
+        first, stop = self.first + self.layout.warm_up - 1, self.split - int(ahead[-1])
+        for origins, neurons, windows in self.features(first, stop):
+            targets = self.adjusted[origins[:, None] + ahead]
+            sums.add(neurons, windows.clip(-MOST_WIDE, MOST_WIDE), targets)
+        seen = self.adjusted[self.first : self.split]
+        shape = encoder.neurons, encoder.lags, encoder.channels
+        summary = float(seen.mean()), _drift(seen)
+        return Lesson(sums.gram.matrix(), sums.cross, max(sums.rows, 1), ahead, *shape, *summary)
+
+    def features(self, first: int, stop: int) -> Iterator[tuple[Integers, Integers, Integers]]:
+        """Yield the steps in a range that are no gap, with their neurons and their flat windows."""
+        state = self.encoder.start(self.rows[self.first], self.first)
+        for start in range(self.first, stop, ROWS_PER_PASS):
+            steps = np.arange(start, min(start + ROWS_PER_PASS, stop))
+            windows, neurons = self.encoder.run(state, self.rows[steps])
+            state = State(int(steps[-1]) + 1, windows[-1], neurons[-1])
+            kept = (steps >= first) & self.known[steps]
+            if kept.any():
+                flat = windows[kept].swapaxes(1, 2).reshape(-1, windows[0].size)
+                yield steps[kept], neurons[kept], flat
+
+    def last_state(self) -> State:
+        state = self.encoder.start(self.rows[self.first], self.first)
+        return self.encoder.observe(state, self.rows[self.first :])
+
+    def try_rules(self, rules: Sequence[Rule], ahead: Integers) -> Floats:
+        """Return each rule's forecasts of the rows after the split: (rules, origins, ahead)."""
+        lesson = self.lesson(ahead)
+        weights = np.array([rule.weights(lesson) for rule in rules])
+        forecasts = np.full((len(rules), len(self.rows) - self.split, len(ahead)), np.nan)
+        for origins, neurons, windows in self.features(self.split - 1, len(self.rows) - 1):
+            features = np.column_stack([neurons, windows, np.ones(len(origins))])
+            season = self.encoder.season(origins[:, None] + ahead)
+            forecasts[:, origins - self.split + 1] = features @ weights + season
+        return forecasts
+
+    def try_stepper(self, stepper: Stepper) -> tuple[Floats, Floats]:
+        """Return an integer model's forecasts, (origins, horizon), and each origin's unrest."""
+        ahead = np.arange(stepper.horizon) + 1
+        forecasts = np.full((len(self.rows) - self.split, len(ahead)), np.nan)
+        unrests = np.full(len(forecasts), np.nan)
+        for origins, neurons, windows in self.features(self.split - 1, len(self.rows) - 1):
+            seen, places = windows[:, : self.encoder.lags], origins - self.split + 1
+            values = stepper.bounds.clamp(stepper.readout.apply(neurons, windows), seen, ahead)
+            forecasts[places] = values + self.encoder.season(origins[:, None] + ahead)
+            unrests[places] = unrest(seen)
+        return forecasts, unrests
+
+    def stepper(self, shares: Mapping[Rule, Floats], *, logarithmic: bool) -> Stepper:
+        """Return the integer model that gives each rule its share of each step ahead."""
+        lesson = self.lesson(np.arange(len(next(iter(shares.values())))) + 1)
+        weights = np.sum([share * rule.weights(lesson) for rule, share in shares.items()], axis=0)
+        seen = self.adjusted[self.first : self.split]
+        low, high, pace = int(seen.min()), int(seen.max()), int(np.ceil(2 * abs(lesson.drift)))
+        # Growth by a factor is carried on only for as long again as it was seen.
+        reach = min(len(seen) if logarithmic else MOST_VALUE, MOST_VALUE // max(pace, 1))
+        bounds = Bounds(low, high, (high - low) // 2, pace, reach)
+        return Stepper(self.encoder, Readout.quantize(weights, lesson.neurons), bounds)
+
+
+def _taps(rows: Integers, forms: Sequence[bool]) -> list[Tap]:
+    taps = []
+    for channel, column in enumerate(rows.T):
+        for differenced in forms:
+            values = np.diff(column) if differenced else column
+            low, high = map(int, np.quantile(values, [0.001, 0.999]))
+            taps.append(Tap(channel, int(differenced), low, (high - low) // LEVELS + 1))
+    return taps
+
+
+def _drift(values: Integers) -> float:
+    """Return the slope of the least-squares line."""
+    steps = np.arange(len(values)) - (len(values) - 1) / 2
+    return float(steps @ values / (steps @ steps))

@@ -1,0 +1,92 @@
+"""`match`: the longest common substring of two texts, and the passages that they share."""
+
+import warnings
+from dataclasses import dataclass, field
+
+from hyperbit import progress
+from hyperbit.errors import whole_number
+from hyperbit.symbolic.substrings.alignment import Alignment
+from hyperbit.symbolic.substrings.collector import Collector
+from hyperbit.symbolic.substrings.longest import find_longest
+from hyperbit.symbolic.substrings.pairing import pair_up
+from hyperbit.symbolic.substrings.seeds import BANDS, exact_seeds, near_seeds
+from hyperbit.symbolic.substrings.texts import MAX_LETTERS, Source, Text, number_texts
+from hyperbit.symbolic.substrings.windows import Signatures
+
+
+@dataclass(frozen=True)
+class Passage:
+    """a[a : a + length] and b[b : b + b_length], in the named records if there are any."""
+
+    a: int
+    b: int
+    length: int
+    b_length: int
+    identity: float
+    """The share of the alignment's columns that are alike."""
+    a_record: str | None
+    b_record: str | None
+    alignment: str = field(repr=False)
+    """One mark a column: = alike, X unlike, D only in a, I only in b."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    longest: Passage | None
+    """A longest exact common substring, however short. None if no character is shared."""
+    matches: tuple[Passage, ...]
+    """The shared passages, best first."""
+    complete: bool
+    """False if the texts repeat so much that the list was cut."""
+
+
+def match(a: Source, b: Source, min_length: int = 64, *, max_repeats: int = 1000) -> Matches:
+    """Find what two texts share: exactly, or with substitutions and small gaps.
+
+    Each text is a string, or a mapping of names to strings, whose records are kept apart. Passages
+    of text that repeats are listed up to `max_repeats`; the others are all listed.
+    """
+    min_length = whole_number("min_length", min_length, 1, MAX_LETTERS)
+    max_repeats = whole_number("max_repeats", max_repeats, 1, MAX_LETTERS)
+    texts = number_texts(a, b)
+    longest, collector = _search(*texts, min_length, max_repeats)
+    if not collector.complete:
+        warnings.warn(
+            "the texts repeat too much to list every pairing, so the list of passages was cut. "
+            "The longest is still exact. A greater minimum length leaves fewer to list.",
+            stacklevel=2,
+        )
+    return Matches(
+        _passage(*texts, longest) if longest else None,
+        tuple(_passage(*texts, found) for found in collector.passages()),
+        collector.complete,
+    )
+
+
+def _search(
+    a: Text, b: Text, min_length: int, max_repeats: int
+) -> tuple[Alignment | None, Collector]:
+    progress.report("comparing", 0, BANDS + 1)
+    signatures = Signatures.of(a.letters, b.letters, min_length)
+    longest = find_longest(a, b, signatures)
+    pairs = pair_up(signatures.a, signatures.b)
+    del signatures
+    collector = Collector(a, b, min_length, max_repeats)
+    exact = exact_seeds(a, b, pairs, min_length)
+    collector.add_new(exact)
+    collector.add_repeats(exact)
+    if longest and len(longest.a) >= min_length:
+        collector.add_exact(longest)
+    collector.renew_budget()
+    for band, near in enumerate(near_seeds(a, b, min_length, collector.is_known)):
+        collector.add_new(near)
+        collector.add_repeats(near)
+        progress.report("comparing", band + 2, BANDS + 1)
+    collector.check_crowds(pairs)
+    return longest, collector
+
+
+def _passage(a: Text, b: Text, found: Alignment) -> Passage:
+    (a_record, i), (b_record, j) = a.locate(found.a.start), b.locate(found.b.start)
+    identity = found.marks.count("=") / len(found.marks)
+    return Passage(i, j, len(found.a), len(found.b), identity, a_record, b_record, found.marks)
