@@ -10,7 +10,7 @@ from hyperbit.arrays import Floats
 from hyperbit.core.space import MAX_SEED, Space
 from hyperbit.errors import ArgumentError, DataError, NotFittedError, whole_number
 from hyperbit.models.forecaster.cleaning import prepare_series
-from hyperbit.models.forecaster.predictor import Predictor
+from hyperbit.models.forecaster.predictor import Backtest, Predictor
 from hyperbit.models.forecaster.result import Forecast
 from hyperbit.models.forecaster.source import Source
 from hyperbit.models.forecaster.stepper import MAX_NEURONS, MOST_DIRECT
@@ -20,6 +20,11 @@ from hyperbit.storage.part import Part
 MAX_STEPS = 1_000_000
 DEFAULT_HORIZON = 64
 _VALUES_PER_HORIZON = 6
+
+
+def check_coverage(coverage: float) -> None:
+    if not (isinstance(coverage, Real) and 0 < coverage <= 0.9999):
+        raise ArgumentError(f"coverage must be a share up to 0.9999, such as 0.8, not {coverage}.")
 
 
 class Forecaster(StoredModel):
@@ -90,11 +95,9 @@ class Forecaster(StoredModel):
         """Return the next values, with intervals that should hold this share of outcomes."""
         source, predictors = self._require_fit()
         steps = whole_number("the horizon", self.horizon if steps is None else steps, 1, MAX_STEPS)
-        if not (isinstance(coverage, Real) and 0 < coverage <= 0.9999):
-            raise ArgumentError(f"coverage must be a share up to 0.9999, such as 0.8: {coverage}.")
-        times = source.next_times(steps)
-        values, lower, upper = source.shaped([p.forecast(steps, coverage) for p in predictors])
-        return Forecast(values, lower, upper, times)
+        check_coverage(coverage)
+        paths = source.shaped([p.forecast(steps, coverage) for p in predictors])
+        return Forecast(paths, float(coverage), source.calendar, source.last_row + 1)
 
     def generate(self, steps: int) -> Floats:
         """Run freely, feeding back each output as the next value. The model stays where it is."""
@@ -102,6 +105,17 @@ class Forecaster(StoredModel):
         steps = whole_number("steps", steps, 1, MAX_STEPS)
         runs = [p.restore(p.stepper.forecast(p.state, steps, stride=1)) for p in predictors]
         return source.shaped(runs)
+
+    def recent(self) -> Floats:
+        """Return the last few values, which the model keeps as its state."""
+        source, predictors = self._require_fit()
+        kept = min(predictor.stepper.encoder.lags for predictor in predictors)
+        return source.shaped([predictor.recent()[-kept:] for predictor in predictors])
+
+    @property
+    def backtests(self) -> dict[str, Backtest]:
+        """Each series' errors late in training, beside those of two naive forecasts."""
+        return {name: predictor.backtest for name, predictor in self.predictors.items()}
 
     @property
     def source(self) -> Source:

@@ -89,6 +89,12 @@ class Predictor:
             paths[1, (paths[1] < 0) & (paths[0] >= 0)] = 0
         return paths
 
+    def recent(self) -> Floats:
+        """Return the values in the window, oldest first."""
+        window = self.state.window[::-1, 0]
+        steps = self.state.steps + np.arange(-len(window), 0)
+        return self.restore(window + self.stepper.encoder.season(steps))
+
     def restore(self, integers: Integers | Floats) -> Floats:
         """Return the stepper's forecasts in the series' own units."""
         numbers = self.scales[0].restore(integers)

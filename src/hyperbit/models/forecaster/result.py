@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hyperbit.arrays import Array, Floats
+from hyperbit.models.forecaster.calendar import Calendar
 
 
 class Forecast(np.ndarray[Any, np.dtype[np.float64]]):
@@ -15,15 +16,29 @@ class Forecast(np.ndarray[Any, np.dtype[np.float64]]):
 
     lower: Floats
     upper: Floats
-    times: Array | None
-    """The datetime64 of each step, if the series had dates."""
+    coverage: float
+    """The share of outcomes that should fall from `lower` to `upper`."""
+    _calendar: Calendar | None
+    _first_row: int
 
     def __new__(
-        cls, values: Floats, lower: Floats, upper: Floats, times: Array | None = None
+        cls, paths: Floats, coverage: float, calendar: Calendar | None, first_row: int
     ) -> "Forecast":
-        forecast = np.asarray(values).view(cls)
-        forecast.lower, forecast.upper, forecast.times = lower, upper, times
+        """`paths` holds the forecasts, and then the intervals' lower and upper ends."""
+        forecast: Forecast = paths[0].view(cls)
+        forecast.lower, forecast.upper, forecast.coverage = paths[1], paths[2], coverage
+        forecast._calendar, forecast._first_row = calendar, first_row
         return forecast
+
+    @property
+    def times(self) -> Array | None:
+        """The datetime64 of each step, if the series had dates."""
+        return self._calendar and self.axis(0, len(self))
+
+    def axis(self, start: int, stop: int) -> Array:
+        """Return the dates of a range of places, or else the steps ahead. History is below 0."""
+        places = np.arange(start, stop)
+        return self._calendar.times(self._first_row + places) if self._calendar else places + 1
 
     def __array_finalize__(self, source: Any) -> None:
         if isinstance(source, Forecast) and source.shape == self.shape:
@@ -38,4 +53,5 @@ class Forecast(np.ndarray[Any, np.dtype[np.float64]]):
     def __reduce__(self) -> Any:
         if not vars(self):
             return np.asarray(self).__reduce__()
-        return Forecast, (np.asarray(self), self.lower, self.upper, self.times)
+        paths = np.array([self, self.lower, self.upper])
+        return Forecast, (paths, self.coverage, self._calendar, self._first_row)

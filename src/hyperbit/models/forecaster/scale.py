@@ -1,5 +1,6 @@
 """The front step: from a column's numbers to integers, and back."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,11 @@ class Scale:
         with np.errstate(over="ignore"):
             numbers: Array = self.centre + self.unit * integers
             return np.clip(np.exp(numbers) if self.logarithmic else numbers, -MOST_SIZE, MOST_SIZE)
+
+    def rounded(self, number: float) -> float:
+        """Return a restored number without the digits that lie below the integers' resolution."""
+        step = self.unit * (abs(number) if self.logarithmic else 1)
+        return round(number, -math.floor(math.log10(max(step, _TINIEST))) - 1) + 0.0
 
     def to_part(self) -> Part:
         return Part(dict(vars(self)))

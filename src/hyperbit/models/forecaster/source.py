@@ -77,6 +77,10 @@ class Source:
             table = history.as_series_table(cells)[0]
         return self._read(table, _split_inputs(inputs, len(table))[1], self.last_row)
 
+    def history(self, table: Table) -> Floats:
+        """Return the series of the training table, (steps, series), with NaN for gaps."""
+        return self._read(table, np.empty((len(table), 0)), None)[1][:, : len(self.columns)]
+
     @property
     def names(self) -> tuple[str, ...]:
         """The series, and then the inputs that are not series too."""
