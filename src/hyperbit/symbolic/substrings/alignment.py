@@ -44,7 +44,7 @@ def align(a: Text, b: Text, i: int, j: int, *, exact: bool = False) -> Alignment
 
 
 def is_passage(a: Text, b: Text, found: Alignment, min_length: int) -> bool:
-    """Whether an alignment is long enough, and either holds so long an exact run or beats chance."""
+    """Whether an alignment is long enough, and holds so long an exact run or beats chance."""
     if min(len(found.a), len(found.b)) < min_length:
         return False
     if "=" * min_length in found.marks:
@@ -69,4 +69,6 @@ def _log_chance(marks: str, agreement: float) -> float:
     alike, unlike = marks.count("="), marks.count("X")
     gaps = len(marks) - alike - unlike
     orders = math.lgamma(len(marks) + 1) - sum(math.lgamma(n + 1) for n in (alike, unlike, gaps))
-    return orders + gaps * math.log(2) + alike * math.log(agreement) + unlike * math.log1p(-agreement)
+    return (
+        orders + gaps * math.log(2) + alike * math.log(agreement) + unlike * math.log1p(-agreement)
+    )

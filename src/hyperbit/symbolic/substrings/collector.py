@@ -86,7 +86,10 @@ class Collector:
     def check_crowds(self, pairs: Pairs) -> None:
         """Note that pairs are missing, unless one passage holds all the places of a crowded key."""
         (first_a, last_a), (first_b, last_b) = pairs.crowd_a, pairs.crowd_b
-        lengths_a, lengths_b = last_a - first_a + self._min_length, last_b - first_b + self._min_length
+        lengths_a, lengths_b = (
+            last_a - first_a + self._min_length,
+            last_b - first_b + self._min_length,
+        )
         self.complete &= bool(self._in_one_passage(first_a, lengths_a, first_b, lengths_b).all())
 
     def passages(self) -> list[Alignment]:
@@ -162,7 +165,9 @@ def _period(letters: Integers) -> int:
     """Return the length of the unit of which these letters are two or more copies, or 0."""
     data, width = letters.tobytes(), letters.itemsize
     shift = data.find(data[: (len(letters) + 1) // 2 * width], width)
-    return shift // width if shift > 0 and not shift % width and data[shift:] == data[:-shift] else 0
+    return (
+        shift // width if shift > 0 and not shift % width and data[shift:] == data[:-shift] else 0
+    )
 
 
 def _with_repeat(text: Text, span: range, start: int, period: int) -> range:
@@ -172,4 +177,6 @@ def _with_repeat(text: Text, span: range, start: int, period: int) -> range:
 
 
 def _overlap(one: Alignment, other: Alignment) -> bool:
-    return all(x.start < y.stop and y.start < x.stop for x, y in ((one.a, other.a), (one.b, other.b)))
+    return all(
+        x.start < y.stop and y.start < x.stop for x, y in ((one.a, other.a), (one.b, other.b))
+    )

@@ -1,7 +1,6 @@
 """`match`: the longest common substring of two texts, and the passages that they share."""
 
 import warnings
-from dataclasses import dataclass, field
 
 from hyperbit import progress
 from hyperbit.errors import whole_number
@@ -9,46 +8,29 @@ from hyperbit.symbolic.substrings.alignment import Alignment
 from hyperbit.symbolic.substrings.collector import Collector
 from hyperbit.symbolic.substrings.longest import find_longest
 from hyperbit.symbolic.substrings.pairing import pair_up
+from hyperbit.symbolic.substrings.results import Matches, Passage
 from hyperbit.symbolic.substrings.seeds import BANDS, exact_seeds, near_seeds
 from hyperbit.symbolic.substrings.texts import MAX_LETTERS, Source, Text, number_texts
 from hyperbit.symbolic.substrings.windows import Signatures
 
 
-@dataclass(frozen=True)
-class Passage:
-    """a[a : a + length] and b[b : b + b_length], in the named records if there are any."""
-
-    a: int
-    b: int
-    length: int
-    b_length: int
-    identity: float
-    """The share of the alignment's columns that are alike."""
-    a_record: str | None
-    b_record: str | None
-    alignment: str = field(repr=False)
-    """One mark a column: = alike, X unlike, D only in a, I only in b."""
-
-
-@dataclass(frozen=True)
-class Matches:
-    longest: Passage | None
-    """A longest exact common substring, however short. None if no character is shared."""
-    matches: tuple[Passage, ...]
-    """The shared passages, best first."""
-    complete: bool
-    """False if the texts repeat so much that the list was cut."""
-
-
-def match(a: Source, b: Source, min_length: int = 64, *, max_repeats: int = 1000) -> Matches:
+def match(
+    a: Source,
+    b: Source,
+    min_length: int = 64,
+    *,
+    both_strands: bool = False,
+    max_repeats: int = 1000,
+) -> Matches:
     """Find what two texts share: exactly, or with substitutions and small gaps.
 
     Each text is a string, or a mapping of names to strings, whose records are kept apart. Passages
-    of text that repeats are listed up to `max_repeats`; the others are all listed.
+    of text that repeats are listed up to `max_repeats`; the others are all listed. With
+    `both_strands`, the reverse complement of `b` is searched too.
     """
     min_length = whole_number("min_length", min_length, 1, MAX_LETTERS)
     max_repeats = whole_number("max_repeats", max_repeats, 1, MAX_LETTERS)
-    texts = number_texts(a, b)
+    texts = number_texts(a, b, both_strands)
     longest, collector = _search(*texts, min_length, max_repeats)
     if not collector.complete:
         warnings.warn(
@@ -87,6 +69,8 @@ def _search(
 
 
 def _passage(a: Text, b: Text, found: Alignment) -> Passage:
-    (a_record, i), (b_record, j) = a.locate(found.a.start), b.locate(found.b.start)
+    (a_record, i, _), (b_record, j, reverse) = a.locate(found.a), b.locate(found.b)
     identity = found.marks.count("=") / len(found.marks)
-    return Passage(i, j, len(found.a), len(found.b), identity, a_record, b_record, found.marks)
+    return Passage(
+        i, j, len(found.a), len(found.b), identity, a_record, b_record, reverse, found.marks
+    )

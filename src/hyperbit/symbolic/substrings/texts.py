@@ -5,16 +5,20 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from hyperbit.arrays import Integers
 from hyperbit.core import kernels
-from hyperbit.errors import ArgumentError, LimitError
+from hyperbit.errors import ArgumentError, DataError, LimitError, quoted
 
-MAX_LETTERS = 1 << 28
+MAX_LETTERS = 1 << 26
+"""The most characters in both texts together."""
+
 _UNKNOWN_BASES = re.compile("N{10,}")
+_BASES, _COMPLEMENTS = "ACGTURYKMBDHVSWN", "TGCAAYRMKVHDBSWN"
+_NOT_A_BASE = re.compile(f"[^{_BASES}]")
 
 Source: TypeAlias = str | Mapping[str, str]
 
@@ -23,34 +27,44 @@ class Sequences(dict[str, str]):
     """Biological sequences by name. A run of ten or more N is a gap, and matches nothing."""
 
 
+class _Record(NamedTuple):
+    name: str | None
+    text: str
+    reverse: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Text:
     """One input's records end to end, each followed by a letter that the other input lacks."""
 
     letters: Integers
-    names: list[str | None]
+    records: list[_Record]
     starts: list[int]
     """Where each record starts, and then where another would."""
 
     def __len__(self) -> int:
         return len(self.letters)
 
-    def locate(self, position: int) -> tuple[str | None, int]:
-        """Return the name of the record that holds a position, and the offset in it."""
-        record = bisect_right(self.starts, position) - 1
-        return self.names[record], position - self.starts[record]
+    def locate(self, span: range) -> tuple[str | None, int, bool]:
+        """Return a span's record, its offset on the given strand, and if it is on the other."""
+        index = bisect_right(self.starts, span.start) - 1
+        name, text, reverse = self.records[index]
+        offset = span.start - self.starts[index]
+        return name, len(text) - offset - len(span) if reverse else offset, reverse
 
     def split(self, position: int) -> tuple[Integers, Integers]:
         """Return the letters of a position's record: those before it, and the rest."""
-        record = bisect_right(self.starts, position) - 1
-        start, stop = self.starts[record], self.starts[record + 1] - 1
+        index = bisect_right(self.starts, position) - 1
+        start, stop = self.starts[index], self.starts[index + 1] - 1
         return self.letters[start:position], self.letters[position:stop]
 
 
-def number_texts(a: Source, b: Source) -> tuple[Text, Text]:
+def number_texts(a: Source, b: Source, both_strands: bool = False) -> tuple[Text, Text]:
     """Return both inputs in one alphabet, in which 0 occurs only in `a` and 1 only in `b`."""
     records_a, records_b = _records("a", a), _records("b", b)
-    pieces = [*records_a.values(), *records_b.values()]
+    if both_strands:
+        records_b += [_Record(name, reverse_complement(text), True) for name, text, _ in records_b]
+    pieces = [record.text for record in records_a + records_b]
     if (count := sum(map(len, pieces))) > MAX_LETTERS:
         raise LimitError(
             f"the texts have {count:,} characters together, and the limit is {MAX_LETTERS:,}. "
@@ -58,29 +72,40 @@ def number_texts(a: Source, b: Source) -> tuple[Text, Text]:
         )
     letters, _ = kernels.number_letters("\n".join([*pieces, ""]))
     letters += 2
-    middle = sum(len(text) + 1 for text in records_a.values())
+    middle = sum(len(record.text) + 1 for record in records_a)
     return (
         _text(records_a, letters[:middle], 0, isinstance(a, Sequences)),
         _text(records_b, letters[middle:], 1, isinstance(b, Sequences)),
     )
 
 
-def _records(name: str, source: Source) -> Mapping[Any, str]:
+def reverse_complement(bases: str) -> str:
+    """Return the other strand of DNA or RNA."""
+    if foreign := _NOT_A_BASE.search(bases):
+        raise DataError(
+            f"only DNA and RNA have two strands, and {quoted(foreign[0])} is not a base in upper "
+            "case. Compare one strand."
+        )
+    complements = _COMPLEMENTS.replace("T", "U") if "U" in bases else _COMPLEMENTS
+    return bases.translate(str.maketrans(_BASES, complements))[::-1]
+
+
+def _records(name: str, source: Any) -> list[_Record]:
     if isinstance(source, str):
-        return {None: source}
+        return [_Record(None, source, False)]
     if isinstance(source, Mapping) and all(isinstance(text, str) for text in source.values()):
-        return source
+        return [_Record(key, text, False) for key, text in source.items()]
     raise ArgumentError(
         f"{name} must be a string or a mapping of names to strings, not this "
         f"{type(source).__name__}. Read or decode it first."
     )
 
 
-def _text(records: Mapping[Any, str], letters: Integers, blank: int, has_gaps: bool) -> Text:
-    starts = [0, *accumulate(len(text) + 1 for text in records.values())]
+def _text(records: list[_Record], letters: Integers, blank: int, has_gaps: bool) -> Text:
+    starts = [0, *accumulate(len(record.text) + 1 for record in records)]
     letters[np.array(starts[1:], np.int64) - 1] = blank
     if has_gaps:
-        for start, text in zip(starts, records.values(), strict=False):
-            for gap in _UNKNOWN_BASES.finditer(text):
+        for start, record in zip(starts, records, strict=False):
+            for gap in _UNKNOWN_BASES.finditer(record.text):
                 letters[start + gap.start() : start + gap.end()] = blank
-    return Text(letters, list(records), starts)
+    return Text(letters, records, starts)

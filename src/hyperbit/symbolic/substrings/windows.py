@@ -60,7 +60,7 @@ class WindowEncoder:
 
 
 class Signatures:
-    """One word for each stretch of `length` letters in two texts. Equal stretches get equal words."""
+    """A word for each stretch of `length` letters in two texts. Equal stretches get equal words."""
 
     def __init__(self, length: int, a: Words, b: Words) -> None:
         self.length, self.a, self.b = length, a, b
