@@ -1,0 +1,50 @@
+"""hyperbit export"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hyperbit.cli.files import AsJson, ModelPath
+from hyperbit.cli.output import print_facts, print_json
+
+
+def run(
+    model: ModelPath,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
+    ],
+    name: Annotated[
+        str | None,
+        typer.Option(metavar="WORD", help="Starts each C symbol. By default, the model's file name."),
+    ] = None,
+    cpu: Annotated[
+        str | None,
+        typer.Option(
+            "--measure",
+            metavar="CPU",
+            help="Measure flash and RAM for a CPU such as cortex-m0, with arm-none-eabi-gcc.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a model as C99 for a microcontroller.
+
+    `make -C DIR` then builds DIR/predict, which runs the same code on this computer.
+    """
+    from hyperbit.export.footprint import measure
+    from hyperbit.export.project import export, name_for
+    from hyperbit.loading import load
+
+    done = export(load(model), output, name_for(model) if name is None else name)
+    size = done if cpu is None else measure(output, cpu)
+    facts: dict[str, Any] = {
+        "kind": done.kind,
+        "header": str(output / "src" / f"{done.name}.hb.h"),
+        "device_bytes": done.device_bytes,
+        "flash_bytes": size.flash_bytes,
+        "ram_bytes": size.ram_bytes,
+        "flash_and_ram": f"measured for {cpu}" if cpu else "at most, for cortex-m0 or m4",
+        **done.facts,
+    }
+    (print_json if as_json else print_facts)(facts)

@@ -1,0 +1,23 @@
+// Starts a program on an emulated Cortex-M. Its input and output go by semihosting.
+#include <stdlib.h>
+#include <string.h>
+
+extern char bss_start[], bss_end[], data_start[], data_end[], data_image[], stack_top[];
+
+void initialise_monitor_handles(void);
+int main(void);
+
+// The C library's exit refers to this.
+void _fini(void) {}
+
+static void reset(void) {
+  memcpy(data_start, data_image, (size_t)(data_end - data_start));
+  memset(bss_start, 0, (size_t)(bss_end - bss_start));
+  initialise_monitor_handles();
+  exit(main());
+}
+
+__attribute__((section(".vectors"), used)) static const struct {
+  char* stack;
+  void (*reset)(void), (*interrupt)(void), (*fault)(void);
+} vectors = {stack_top, reset, abort, abort};

@@ -1,0 +1,13 @@
+// Unicode normalisation: the part of the front step that a device leaves to its caller.
+// Each function returns a new string, which the caller frees.
+#ifndef HOST_NORMAL_H
+#define HOST_NORMAL_H
+
+// Returns the text in normalisation form C, in which a letter and its accent are one code point.
+char* normal_text(const char* text);
+
+// Returns a category as Python spells it: folded in case, width and spacing, with "yes" for "true"
+// and "3" for "3.0".
+char* normal_category(const char* cell);
+
+#endif

@@ -1,0 +1,64 @@
+// Folding letters, so that case and the kind of white space do not matter.
+#ifndef HB_LETTERS_H
+#define HB_LETTERS_H
+
+#include "generate.h"
+#include "utf8.h"
+
+// The capitals first, first + stride, ..., first + span, each `offset` before its small letter.
+typedef struct {
+  uint32_t first;
+  int32_t offset;
+  uint16_t span, stride;
+} hb_capitals;
+
+static const hb_capitals hb_capital_runs[] = {
+    // @capitals
+};
+
+static inline uint32_t hb_fold(uint32_t letter) {
+  if (hb_is_space(letter)) return ' ';
+  if (letter < 0x80) return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
+  size_t low = 0, high = sizeof hb_capital_runs / sizeof *hb_capital_runs;
+  while (high - low > 1) {
+    const size_t middle = (low + high) / 2;
+    if (hb_capital_runs[middle].first <= letter) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  const hb_capitals* run = &hb_capital_runs[low];
+  const uint32_t into = letter - run->first;
+  const int is_capital = into <= run->span && (run->stride == 1 || into % 2 == 0);
+  return is_capital ? letter + (uint32_t)run->offset : letter;
+}
+
+static inline uint64_t hb_hash_letter(uint64_t hash, uint32_t letter) {
+  char bytes[4];
+  const size_t count = hb_put_letter(letter, bytes);
+  for (size_t i = 0; i < count; ++i) hash = hb_hash_byte(hash, (uint8_t)bytes[i]);
+  return hash;
+}
+
+// The key of a category as people write it: in any case, with any spacing, and "true" for "yes".
+static inline uint64_t hb_category_key(uint64_t seed, const char* category) {
+  const uint64_t start = hb_hash_start(seed);
+  uint64_t hash = start;
+  hb_text text = hb_text_of(category);
+  hb_strip(&text);
+  for (uint32_t before = 0; text.at < text.end;) {
+    const uint32_t letter = hb_fold(hb_next_letter(&text));
+    if (letter == 0xdf) {  // sharp s, which folds to two letters
+      hash = hb_hash_text(hash, "ss");
+    } else if (letter != ' ' || before != ' ') {
+      hash = hb_hash_letter(hash, letter);
+    }
+    before = letter;
+  }
+  if (hash == hb_hash_text(start, "true")) hash = hb_hash_text(start, "yes");
+  if (hash == hb_hash_text(start, "false")) hash = hb_hash_text(start, "no");
+  return hb_mix64(hash);
+}
+
+#endif
