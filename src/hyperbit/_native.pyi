@@ -27,8 +27,16 @@ def epoch(
     margins: _Array,
     weights: _Array,
     shift: int,
-    binary: bool,
 ) -> int: ...
 def reservoir(
     items: _Array, codes: _Array, clip: int, states: _Array, positives: _Array | None
+) -> None: ...
+def split_records(
+    text: bytes, delimiter: str, cells: _Array, ends: _Array, records: _Array
+) -> int: ...
+def distinct_cells(
+    text: _Array, starts: _Array, ends: _Array, column: int, codes: _Array
+) -> list[str]: ...
+def parse_numbers(
+    text: _Array, starts: _Array, ends: _Array, missing: list[str], values: _Array, seen: _Array
 ) -> None: ...

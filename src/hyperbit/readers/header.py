@@ -5,19 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from unicodedata import normalize
 
+from hyperbit.readers.records import Row
 from hyperbit.schema.dates import is_time
 from hyperbit.schema.numbers import MISSING, is_number, parse_number
 from hyperbit.schema.table import check_distinct, name_key
 
-HEAD_ROWS = 100
-"""The header must be among this many rows."""
-
 _PROBED_ROWS = 5
 _PROBED_COLUMNS = 40
 _SPECTRUM_COLUMNS = 8
-
-Row = list[str]
-"""Stripped cells."""
 
 
 def span(row: Row) -> int:
@@ -106,7 +101,7 @@ def _is_numbered(row: Row, below: list[Row]) -> bool:
     words = [(at, cell) for at, cell in enumerate(row) if cell and not _is_measure(cell)]
     if any(other[at : at + 1] == [cell] for at, cell in words for other in below):
         return False
-    numbers = [parse_number(cell, lambda: ".") or 0.0 for cell in row if is_number(cell)]
+    numbers = [parse_number(cell, lambda: {"."}) or 0.0 for cell in row if is_number(cell)]
     if not numbers:
         return sum(map(is_time, row)) > 2
     steps = {after - before for before, after in pairwise(numbers)}

@@ -1,153 +1,73 @@
-"""Rows kept as one string each, and cut into numbers or text only when those are asked for."""
+"""CSV text cut into records: rows of any length, whose cells are free of their quotes."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 
-from hyperbit.arrays import Array, Floats, Integers
-from hyperbit.schema.cells import text_cells
-from hyperbit.schema.grid import Grid, Rows
-from hyperbit.schema.numbers import MISSING, DecimalMark
+from hyperbit import _native
+from hyperbit.arrays import Array, Bytes, Flags
+from hyperbit.limits import MAX_COLUMNS, MAX_HEADER_ROW
 
-SEPARATOR = "\x1f"
-"""Stands between a record's cells, which are then free of quotes."""
-QUOTED_GAP = "\r"
-"""The record of a lone "", which is how a table of one column tells a gap from a blank line."""
+Row = list[str]
+"""Stripped cells."""
 
-_PROBED_ROWS = 16
-_CELLS_AT_ONCE = 1 << 18
-_COLUMNS_CUT_SINGLY = 4
-_MARKED = re.compile(SEPARATOR + r" *+[+-]?\d*+[.,]\d")
-_NUMBER = re.compile(r" *[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)? *", re.A)
-
-
-class Records(NamedTuple):
-    """Some rows of a file, and the line that each starts on."""
-
-    rows: list[str]
-    lines: Integers
+_RECORD = np.dtype(
+    [
+        ("start", np.int64),  # where its cells start in `text`
+        ("first", np.int64),  # where its entries start in `ends`
+        ("count", np.int64),  # of its cells
+        ("span", np.int64),  # the same, without blank ones at its end
+        ("line", np.int64),  # on which it starts
+        ("quoting", np.int64),
+    ]
+)
+_PROBED_CELLS = 1 << 12
+_FEWEST_PROBED_ROWS = 12
 
 
-def as_record(cells: Iterable[str]) -> str:
-    return SEPARATOR.join([cell.replace(SEPARATOR, " ") for cell in cells])
+class Quoting(IntEnum):
+    NONE = 0
+    QUOTED = 1
+    STRAY = 2  # the record runs over a line end, and text follows a closing quote
+    OPEN = 3  # the text ends inside a quote
 
 
-class RecordGrid(Grid):
-    """Records of `width` cells each."""
+@dataclass(frozen=True)
+class Records:
+    """Some rows of a file."""
 
-    def __init__(self, rows: list[str], width: int, decimal_mark: DecimalMark) -> None:
-        self._rows = rows
-        self._width = width
-        self._decimal_mark = decimal_mark
-        self._columns: dict[int, Array] = {}
+    text: Bytes  # every cell in UTF-8, with nothing between them
+    ends: Array  # for each record a 0, then where each cell ends, counted from the record's start
+    rows: Array  # of _RECORD
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
-    def cells(self, index: int) -> Array:
-        if index not in self._columns:
-            self._columns = self._columns | self._cut(self._companions(index))
-        return self._columns[index]
+    def __getitem__(self, rows: slice | Flags) -> "Records":
+        return replace(self, rows=self.rows[rows])
 
-    def take(self, rows: Rows) -> Grid:
-        if isinstance(rows, slice):
-            return RecordGrid(self._rows[rows], self._width, self._decimal_mark)
-        taken = [self._rows[row] for row in rows.tolist()]
-        return RecordGrid(taken, self._width, self._decimal_mark)
+    def cells(self, row: int) -> Row:
+        start, first, count = self.rows[row].tolist()[:3]
+        ends = self.ends[first : first + min(count, MAX_COLUMNS + 1) + 1].tolist()
+        text = self.text[start : start + ends[-1]].tobytes()
+        return [text[begin:end].decode().strip() for begin, end in pairwise(ends)]
 
-    def joined(self, others: Sequence[Grid]) -> Grid | None:
-        alike = [
-            grid
-            for grid in (self, *others)
-            if isinstance(grid, RecordGrid)
-            and (grid._width, grid._decimal_mark) == (self._width, self._decimal_mark)
-        ]
-        if len(alike) <= len(others):
-            return None
-        rows = list(chain.from_iterable(grid._rows for grid in alike))
-        return RecordGrid(rows, self._width, self._decimal_mark)
-
-    def is_numeric(self, index: int) -> bool:
-        return index in self._numeric and self._matrix is not None
-
-    def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
-        wanted = range(self._width)[indices] if isinstance(indices, slice) else indices
-        if not all(index in self._numeric for index in wanted) or self._matrix is None:
-            return None
-        return self._matrix.take([self._numeric[index] for index in wanted], axis=1)
-
-    @cached_property
-    def _numeric(self) -> dict[int, int]:
-        """The columns that a few rows show to be numbers, each with its place in `_matrix`."""
-        probed = self._rows[:: len(self._rows) // _PROBED_ROWS + 1]
-        numeric: dict[int, int] = {}
-        for index, cells in enumerate(zip(*(row.split(SEPARATOR) for row in probed), strict=True)):
-            present = [cell for cell in cells if cell.strip().lower() not in MISSING]
-            if present and all(map(_NUMBER.fullmatch, present)):
-                numeric[index] = len(numeric)
-        return numeric
-
-    @cached_property
-    def _matrix(self) -> Floats | None:
-        """The numeric columns through NumPy's parser, or None if some cell needs more care."""
-        matrix = np.empty((len(self), len(self._numeric)))
-        start = 0
-        for rows in self._chunks():
-            if _MARKED.search(SEPARATOR.join(["", *rows])) and self._decimal_mark() == ",":
-                # A point may group thousands here, so it must not pass as a plain number.
-                rows = [row.replace(".", "_").replace(",", ".") for row in rows]
-            values = _parse(rows, list(self._numeric))
-            if values is None:
-                values = _parse(_with_gaps_as_nan(rows), list(self._numeric))
-            if values is None:
-                return None
-            matrix[start : start + len(rows)] = values
-            start += len(rows)
-        return matrix
-
-    def _chunks(self) -> Iterator[list[str]]:
-        step = _CELLS_AT_ONCE // self._width + 1
-        return (self._rows[start : start + step] for start in range(0, len(self), step))
-
-    def _companions(self, index: int) -> list[int]:
-        """Return the columns to cut out in the same pass as this one."""
-        if index not in self._numeric:
-            return [other for other in range(self._width) if other not in self._numeric]
-        if len(self._columns.keys() & self._numeric.keys()) < _COLUMNS_CUT_SINGLY:
-            return [index]
-        return list(self._numeric)
-
-    def _cut(self, indices: list[int]) -> dict[int, Array]:
-        if len(indices) == 1 and self._width > 4:
-            return {indices[0]: text_cells(self._cut_one(indices[0]))}
-        columns: dict[int, list[str]] = {index: [] for index in indices}
-        for rows in self._chunks():
-            cells = SEPARATOR.join(rows).split(SEPARATOR)
-            for index, column in columns.items():
-                column += cells[index :: self._width]
-        return {index: text_cells(column) for index, column in columns.items()}
-
-    def _cut_one(self, index: int) -> list[str]:
-        from_end = self._width - index
-        if index < from_end:
-            return [row.split(SEPARATOR, index + 1)[index] for row in self._rows]
-        return [row.rsplit(SEPARATOR, from_end)[1] for row in self._rows]
+    def head(self) -> list[Row]:
+        """Return enough of the first rows to tell the header from titles and data."""
+        spans = self.rows["span"][:MAX_HEADER_ROW]
+        is_wide = 2 * spans > spans.max(initial=0)
+        is_spare = (spans.cumsum() > _PROBED_CELLS) & (is_wide.cumsum() > _FEWEST_PROBED_ROWS)
+        return [self.cells(row) for row in np.flatnonzero(~is_spare).tolist()]
 
 
-def _parse(rows: list[str], indices: list[int]) -> Floats | None:
-    if not all(rows):  # NumPy would skip a gap that is a row's only cell
-        return None
-    try:
-        return np.loadtxt(rows, delimiter=SEPARATOR, usecols=indices, comments=None, ndmin=2)
-    except ValueError:
-        return None
-
-
-def _with_gaps_as_nan(rows: list[str]) -> list[str]:
-    words = "|".join(map(re.escape, sorted(MISSING)))
-    gap = re.compile(f"{SEPARATOR}(?!-?[0-9]) *+(?i:{words}) *+(?={SEPARATOR})")
-    return [gap.sub(f"{SEPARATOR}nan", f"{SEPARATOR}{row}{SEPARATOR}")[1:-1] for row in rows]
+def split_records(lines: str, delimiter: str, first_line: int = 1) -> Records:
+    """Cut whole lines, without the last line end, as the csv module would."""
+    source = (lines + "\n").encode(errors="replace")
+    text, ends = np.empty(len(source), np.uint8), np.empty(2 * len(source), np.uint32)
+    fields = np.empty((source.count(b"\n"), len(_RECORD)), np.int64)
+    count = _native.split_records(source, delimiter, text, ends, fields)
+    rows = fields[:count].view(_RECORD)[:, 0]
+    rows["line"] += first_line
+    return Records(text, ends, rows)

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hyperbit.errors import DataError, LimitError
-
-MAX_EXPANSION = 300
-"""How many times its own size a compressed file may unpack to, once past `FREE_EXPANSION`."""
-FREE_EXPANSION = 1 << 25
+from hyperbit.limits import FREE_EXPANSION, MAX_EXPANSION
 
 
 def source_name(path: str | Path) -> str:

@@ -9,13 +9,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from hyperbit.errors import DataError, LimitError, listed
-from hyperbit.limits import MAX_LINE_LENGTH
+from hyperbit.limits import MAX_LINE_LENGTH, MAX_TEXT_LENGTH
 from hyperbit.readers.streams import open_bytes, source_name
-
-__all__ = ["open_bytes", "read_blocks", "read_lines", "read_text", "read_text_folder"]
-
-MAX_TEXT_LENGTH = 1 << 28
-"""The most characters that `read_text` holds at once."""
 
 _BLOCK_BYTES = 1 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -164,11 +159,10 @@ def _encoding(lines: bytes, path: str | Path) -> str:
         threshold=math.inf,
         preemptive_behaviour=False,
     )
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    for encoding in _ENCODINGS:
-        if encoding in possible:
-            return encoding
-    raise _not_text(path)
+    if not matches:
+        raise _not_text(path)
+    # Nearly any bytes pass as Windows-1252, and `matches.best()` would take "€1,£2" for it.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _not_text(path: str | Path) -> DataError:

@@ -1,27 +1,26 @@
 """Tables from Excel workbooks."""
 
+import csv
+import io
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hyperbit.errors import DataError, HyperbitError, LimitError, import_extra, quoted
-from hyperbit.readers.header import HEAD_ROWS, count_expected
-from hyperbit.readers.layout import Layout, first_rows
-from hyperbit.readers.records import Records, as_record
+from hyperbit.limits import MAX_HEADER_ROW, MAX_SHEET_ROWS
+from hyperbit.readers.header import count_expected
+from hyperbit.readers.layout import Layout
+from hyperbit.readers.records import Records, split_records
 from hyperbit.readers.streams import check_expansion
-from hyperbit.schema.cells import spell_value
+from hyperbit.schema.cells import spell_among_text
 from hyperbit.schema.habits import Habits
 from hyperbit.schema.table import Table
 
 _CELLS_AT_ONCE = 1 << 16
-_SHEET_ROWS = 1 << 20  # Excel's own limit
 
 
 def read_xlsx(path: Path, expect: Sequence[str]) -> Iterator[Table]:
@@ -35,7 +34,7 @@ def read_xlsx(path: Path, expect: Sequence[str]) -> Iterator[Table]:
         with closing(workbook):
             visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
             heads = {sheet: next(_records(sheet, path, 0)) for sheet in visible}
-            filled = [sheet for sheet in visible if any(map(any, first_rows(heads[sheet])))]
+            filled = [sheet for sheet in visible if any(map(any, heads[sheet].head()))]
             if not filled:
                 raise DataError(f"{path} is empty. It needs a header of column names, then rows.")
             sheet = max(filled, key=lambda each: _most_expected(heads[each], expect))
@@ -44,29 +43,48 @@ def read_xlsx(path: Path, expect: Sequence[str]) -> Iterator[Table]:
                     f"{path}: only the sheet {quoted(sheet.title)} is read.", stacklevel=2
                 )
             layout = Layout(heads[sheet], expect, str(path), "row")
-            # A number's cell has no decimal mark, so nothing in the sheet may change its reading.
+            # A number's cell has no decimal mark, so the sheet shows no habits.
             yield from layout.tables(_records(sheet, path, len(layout.names)), Habits())
 
 
 def _most_expected(head: Records, expect: Sequence[str]) -> int:
-    return max(count_expected(row, expect) for row in first_rows(head))
+    return max(count_expected(row, expect) for row in head.head())
 
 
 def _records(sheet: Any, path: Path, width: int) -> Iterator[Records]:
     """Yield a sheet's rows, padded to `width`, or if that is 0 to the widest in the block."""
     sheet.reset_dimensions()  # some programs write wrong ones, which would cut the table short
-    spell = partial(spell_value, name=str(path))
-    values = sheet.iter_rows(values_only=True)
-    step = max(HEAD_ROWS, _CELLS_AT_ONCE // width) if width else HEAD_ROWS
-    for first in range(1, _SHEET_ROWS + 2, step):
-        with _reading(path):
-            block = list(islice(values, step))
-        padded = width or max(map(len, block), default=0)
-        rows = [as_record(map(spell, chain(row, [None] * (padded - len(row))))) for row in block]
-        yield Records(rows, np.arange(first, first + len(rows)))
-        if len(block) < step:
-            return
-    raise LimitError(f"{path} has more than {_SHEET_ROWS:,} rows, the limit. Save it as CSV.")
+    block: list[Sequence[Any]] = []
+    first, cells = 1, 0
+    with _reading(path):
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+            if number > MAX_SHEET_ROWS:
+                raise LimitError(
+                    f"{path} has more than {MAX_SHEET_ROWS:,} rows, the limit. Save it as CSV."
+                )
+            if len(block) >= MAX_HEADER_ROW and (cells > _CELLS_AT_ONCE or not width):
+                yield _as_records(block, first, width)
+                block, first, cells = [], number, 0
+            block.append(row)
+            cells += max(len(row), width)
+    yield _as_records(block or [()], first, width)
+
+
+def _as_records(rows: list[Sequence[Any]], first: int, width: int) -> Records:
+    width = width or max(map(len, rows))
+    padded = (
+        chain(row, [None] * (width - len(row))) if any(map(_is_value, row)) else () for row in rows
+    )
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
+        [spell_among_text(value, "the sheet") for value in row] for row in padded
+    )
+    records = split_records(text.getvalue().removesuffix("\n"), ",")
+    records.rows["line"] = range(first, first + len(rows))
+    return records
+
+
+def _is_value(value: Any) -> bool:
+    return value is not None
 
 
 @contextmanager

@@ -6,14 +6,22 @@ A column is an array of numbers, bools or datetime64[us], or else an object arra
 import math
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyperbit.arrays import Array
+from hyperbit.arrays import Array, Integers
 from hyperbit.errors import DataError
+from hyperbit.schema.numbers import is_ambiguous
 
 TIME = np.dtype("datetime64[us]")
+
+
+class Distinct(NamedTuple):
+    """A column as text: each of its cells once, and for each row the index of its cell."""
+
+    cells: list[str]
+    codes: Integers
 
 
 def as_cells(values: Array | Sequence[Any], name: str) -> Array:
@@ -46,6 +54,15 @@ def as_strings(cells: Array) -> list[str]:
     return [spell_value(value, "") for value in (cells if is_narrow else cells.tolist())]
 
 
+def distinct_cells(cells: Array) -> Distinct:
+    if cells.dtype.kind != "O":
+        values, codes = np.unique(cells, return_inverse=True)
+        return Distinct(as_strings(values), codes)
+    strings = cells.tolist()
+    code_of = {cell: code for code, cell in enumerate(dict.fromkeys(strings))}
+    return Distinct(list(code_of), np.fromiter(map(code_of.get, strings), np.intp, len(strings)))
+
+
 def text_cells(strings: Sequence[str]) -> Array:
     return np.fromiter(strings, object, len(strings))
 
@@ -69,9 +86,15 @@ def _from_objects(values: Sequence[Any], name: str) -> Array:
         whole = np.array(values)
         if whole.dtype.kind in "biu":
             return whole
-    return text_cells(
-        [value if type(value) is str else spell_value(value, name) for value in values]
-    )
+    return text_cells([spell_among_text(value, name) for value in values])
+
+
+def spell_among_text(value: Any, name: str) -> str:
+    """As `spell_value`, but 1.234 gets a fourth decimal, so that no "2,5" can make it 1234."""
+    if type(value) is str:
+        return value
+    text = spell_value(value, name)
+    return f"{text}0" if is_ambiguous(text) else text
 
 
 def spell_value(value: Any, name: str) -> str:

@@ -1,21 +1,22 @@
 """One named column, read as numbers, text, labels or times."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from hyperbit.arrays import Array, Flags, Floats
 from hyperbit.errors import DataError, quoted
-from hyperbit.schema.cells import TIME, as_cells, as_strings
+from hyperbit.schema.cells import TIME, Distinct, as_cells, text_cells
 from hyperbit.schema.dates import NO_TIME, day_first_shown, needs_order, parse_iso_times, parse_time
 from hyperbit.schema.frames import is_from_frame_library, series_cells
 from hyperbit.schema.grid import ColumnGrid, Grid, Origin
 from hyperbit.schema.kinds import Kind, infer_kind
 from hyperbit.schema.numbers import MISSING, TRUTH, is_number, parse_number, spell_cell
 
-_Value = TypeVar("_Value")
 _YES_OR_NO = {"true": "yes", "false": "no"}
 
 
@@ -43,18 +44,23 @@ class Column:
             return "number"
         if self._grid.cells(self._index).dtype.kind == "M":
             return "date"
-        kind = infer_kind(self.texts())
+        tally: Counter[str] = Counter()
+        for cell, count in zip(
+            self._texts, np.bincount(self._distinct.codes).tolist(), strict=True
+        ):
+            tally[cell] += count
+        kind = infer_kind(tally)
         if kind == "number":
             self._parse_numbers()
         return kind
 
     def texts(self) -> list[str]:
         """Return the cells as written, stripped and composed (NFC); "" for a gap."""
-        return [normalize("NFC", cell.strip()) for cell in self._strings()]
+        return self._by_row(self._texts)
 
     def labels(self) -> list[str]:
         """As `texts`, with one spelling for each number: "3.0" is "3", but "007" is a code."""
-        return self._convert(self._label, self._strings())
+        return self._by_row(map(self._label, self._texts))
 
     def categories(self) -> list[str]:
         """As `labels`, folded in case, width and spacing, with true as "yes" and false as "no"."""
@@ -63,7 +69,7 @@ class Column:
             folded = " ".join(normalize("NFKC", self._label(cell).casefold()).split())
             return _YES_OR_NO.get(folded, folded)
 
-        return self._convert(category, self._strings())
+        return self._by_row(map(category, self._texts))
 
     def numbers(self) -> Floats:
         """Return the cells as floats, NaN for a gap. A word or an infinity raises."""
@@ -80,12 +86,13 @@ class Column:
         cells = self._grid.cells(self._index)
         if cells.dtype.kind == "M":
             return cells.copy()
-        texts = self.texts()
-        if (times := parse_iso_times(texts)) is not None:
-            return times
-        day_first = day_first_shown(texts)
-        if day_first is None and any(map(needs_order, texts)):
+        if (times := parse_iso_times(self._texts)) is not None:
+            return times[self._distinct.codes]
+        day_first = None
+        if any(map(needs_order, self._texts)):
             day_first = self._origin.habits.day_first(self.name)
+        if day_first is None:
+            day_first = day_first_shown(self._texts)
 
         def time(cell: str) -> int:
             microseconds = NO_TIME if cell.lower() in MISSING else parse_time(cell, day_first)
@@ -93,29 +100,42 @@ class Column:
                 raise ValueError("is not a date. Write it as 2024-03-31 or 2024-03-31 14:05:00.")
             return microseconds
 
-        return np.array(self._convert(time, texts), np.int64).view(TIME)
+        return self._convert(time, np.int64).view(TIME)
 
     def gaps(self) -> Flags:
         """Flag the empty cells, and those such as NA if the others are numbers."""
-        texts = self.texts()
-        present = {cell for cell in set(texts) if cell.lower() not in MISSING}
-        if present and all(map(is_number, present)):
-            return np.array([cell not in present for cell in texts], bool)
-        return np.array([not cell for cell in texts], bool)
+        present = {cell for cell in self._texts if cell.lower() not in MISSING}
+        is_numeric = present and all(map(is_number, present))
+        return self._convert(lambda cell: cell not in present if is_numeric else not cell, bool)
 
-    def _strings(self) -> list[str]:
-        return as_strings(self._grid.cells(self._index))
+    @cached_property
+    def _distinct(self) -> Distinct:
+        return self._grid.distinct(self._index)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [normalize("NFC", cell.strip()) for cell in self._distinct.cells]
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return self._origin.habits.marks(self.name) or self._grid.marks(self._index)
+
+    def _by_row(self, strings: Iterable[str]) -> list[str]:
+        spread: list[str] = text_cells(list(strings))[self._distinct.codes].tolist()
+        return spread
 
     def _label(self, cell: str) -> str:
-        return spell_cell(normalize("NFC", cell.strip()), self._origin.habits.decimal_mark)
+        return spell_cell(cell, lambda: self._origin.habits.marks(self.name))
 
     def _parse_numbers(self) -> Floats:
-        texts = self.texts()
-        is_truth = all(cell.lower() in TRUTH or not cell for cell in texts)
-        mark = self._origin.habits.decimal_mark
+        is_truth = all(cell.lower() in TRUTH or not cell for cell in self._texts)
 
         def number(cell: str) -> float:
-            value = TRUTH[cell.lower()] if is_truth and cell else parse_number(cell, mark)
+            value = (
+                TRUTH[cell.lower()]
+                if is_truth and cell
+                else parse_number(cell, lambda: self._marks)
+            )
             if value is None:
                 raise ValueError(
                     "is not a number. Write the number alone, with no word or unit, or leave the "
@@ -123,22 +143,24 @@ class Column:
                 )
             return value
 
-        return np.array(self._convert(number, texts), np.float64)
+        return self._convert(number, np.float64)
 
-    def _convert(self, convert: Callable[[str], _Value], cells: list[str]) -> list[_Value]:
+    def _convert(self, convert: Callable[[str], Any], dtype: type) -> Array:
         """Convert each distinct cell once. A ValueError's message says what is wrong with it."""
-        converted: dict[str, Any] = dict.fromkeys(cells)
-        for cell in converted:
-            try:
-                converted[cell] = convert(cell)
-            except DataError:
-                raise
-            except ValueError as problem:
-                raise self._error(cells.index(cell), str(problem)) from None
-        return list(map(converted.__getitem__, cells))
+        values: list[Any] = []
+        try:
+            for cell in self._texts:
+                values.append(convert(cell))
+        except DataError:
+            raise
+        except ValueError as problem:
+            row = int(np.argmax(self._distinct.codes == len(values)))
+            raise self._error(row, str(problem)) from None
+        return np.array(values, dtype)[self._distinct.codes]
 
     def _error(self, row: int, problem: str) -> DataError:
-        return DataError(f"{self.where(row)}: {quoted(self._strings()[row].strip())} {problem}")
+        cell = self._texts[self._distinct.codes[row]]
+        return DataError(f"{self.where(row)}: {quoted(cell)} {problem}")
 
 
 def as_column(values: Any, name: str) -> Column:

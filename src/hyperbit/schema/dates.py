@@ -97,7 +97,7 @@ def needs_order(cell: str) -> bool:
 def day_first_shown(cells: Iterable[str]) -> bool | None:
     """Tell from the first date with a day past the 12th whether days come before months."""
     for cell in cells:
-        match = re.fullmatch(_EITHER_ORDER, cell.lower(), re.A)
+        match = re.fullmatch(_EITHER_ORDER, cell.strip().lower(), re.A)
         if match and (int(match["first"]) > 12) != (int(match["other"]) > 12):
             return int(match["first"]) > 12
     return None

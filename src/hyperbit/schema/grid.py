@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperbit.arrays import Array, Floats, Integers
+from hyperbit.schema.cells import Distinct, distinct_cells
 from hyperbit.schema.habits import Habits
+from hyperbit.schema.numbers import marks_shown
 
 Rows = slice | Integers
 
@@ -37,6 +39,13 @@ class Grid(ABC):
     @abstractmethod
     def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
         """Return a copy of these columns, or None unless all are known to be plain numbers."""
+
+    def distinct(self, index: int) -> Distinct:
+        return distinct_cells(self.cells(index))
+
+    def marks(self, index: int) -> set[str]:
+        """Return the decimal marks that a column of numbers shows."""
+        return marks_shown(self.distinct(index).cells)
 
     def is_numeric(self, index: int) -> bool:
         """Tell whether a column is known to hold numbers, without reading it cell by cell."""

@@ -1,7 +1,6 @@
 """Telling numbers, dates, categories and free text apart."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
@@ -18,11 +17,14 @@ _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*( ?[^\d.,]{1,8}\d?)")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 
 
-def infer_kind(texts: list[str]) -> Kind:
-    """Return what the cells are meant to be. Converting them then finds any that are not."""
-    counts = {cell: count for cell, count in Counter(texts).items() if cell.lower() not in MISSING}
+def infer_kind(tally: dict[str, int]) -> Kind:
+    """Return what some cells, each with its count of rows, are meant to be.
+
+    Converting them then finds any that are not.
+    """
+    counts = {cell: count for cell, count in tally.items() if cell.lower() not in MISSING}
     if not counts:
-        return "category" if any(texts) else "number"
+        return "category" if any(tally) else "number"
     if _are_numbers(counts) or _are_numbers_with_a_unit(counts):
         return "number"
     asked = list(counts)[:: len(counts) // _DATES_ASKED + 1]
