@@ -1,19 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := pyproject.toml CMakeLists.txt $(wildcard native/*.* native/*/*.*)
+BUILT_FROM := pyproject.toml CMakeLists.txt $(wildcard native/*.* native/*/*.*)
 
-.PHONY: install demo test lint bench
+.PHONY: demo test lint bench
 
-install: .venv/.installed
+demo: .venv/.installed
+	mkdir -p build
+	$(BIN)/hyperbit train examples/penguins/train.csv --target species -o build/penguins.hb
+	$(BIN)/hyperbit evaluate build/penguins.hb examples/penguins/test.csv
 
-$(BIN)/python:
+test: .venv/.developing
+	$(BIN)/python -m pytest --numprocesses auto
+
+lint: .venv/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(wildcard native/*.* native/*/*.*)
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv-bench/.installed
+	$(if $(DATA),,$(error give the data sets' folder: make bench DATA=folder))
+	.venv-bench/bin/python benchmarks/speed.py --data "$(DATA)" --write
+
+.venv/.installed: $(BUILT_FROM)
 	$(PYTHON) -m venv .venv
-
-.venv/.installed: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | .venv/.installed
-	$(BIN)/python -m pip install --quiet "hyperbit[$*]" --no-index --dry-run >/dev/null 2>&1 || \
-		$(BIN)/python -m pip install --quiet --editable ".[$*]"
+.venv/.developing: $(BUILT_FROM)
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	touch $@ .venv/.installed
+
+.venv-bench/.installed: $(BUILT_FROM) benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --requirement benchmarks/requirements.txt --editable .
 	touch $@

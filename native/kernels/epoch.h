@@ -25,16 +25,9 @@ void move_class(const EpochJob& job, size_t c) {
   const std::int8_t* __restrict row = job.bipolar;
   const int shift = static_cast<int>(job.shift) & 15;
   std::int32_t total = 0;
-  if (job.binary) {
-    for (size_t i = 0; i < length; ++i) {
-      weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
-      total += bytes[i] = weights[i] > 0 ? 1 : -1;
-    }
-  } else {
-    for (size_t i = 0; i < length; ++i) {
-      weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
-      total += bytes[i] = clipped(static_cast<std::int16_t>(weights[i] >> shift), 127);
-    }
+  for (size_t i = 0; i < length; ++i) {
+    weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
+    total += bytes[i] = clipped(static_cast<std::int16_t>(weights[i] >> shift), 127);
   }
   job.totals[c] = total;
 }
@@ -75,7 +68,8 @@ void epoch(const EpochJob& job, size_t, size_t) {
       }
     }
     for (size_t r = 0; r < rows; ++r) {
-      learn_row<T>(job, job.rows + r * job.words, job.order[first + r], job.scores + r * job.classes);
+      learn_row<T>(job, job.rows + r * job.words, job.order[first + r],
+                   job.scores + r * job.classes);
     }
   }
 }

@@ -1,6 +1,7 @@
 """The arguments that name files, and the checks that keep a command from destroying one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -17,6 +18,10 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file."
 ModelOutput = Annotated[
     Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")
 ]
+LabelledData = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A table, a .ts file, or a folder of text.")
+]
+Target = Annotated[str | None, typer.Option(metavar="COL", help="The column of labels.")]
 Ignore = Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Picks the random vectors.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -47,6 +52,16 @@ def check_model_output(output: Path, inputs: Iterable[Path]) -> None:
         raise ArgumentError(
             f"{output} exists and is not a hyperbit model. Write somewhere else, or delete it."
         )
+
+
+@contextmanager
+def locked(model: Path) -> Iterator[None]:
+    """Make commands that read a model and write it back take turns, so that none is lost."""
+    from filelock import FileLock
+
+    target = model.resolve()
+    with FileLock(target.with_name(f".{target.name[:200]}.lock")):
+        yield
 
 
 def load_model(path: Path, wanted: type[_Model]) -> _Model:

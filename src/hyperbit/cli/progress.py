@@ -8,9 +8,9 @@ from hyperbit.progress import listening
 
 
 @contextmanager
-def progress_bars() -> Iterator[None]:
-    """Draw whatever the library reports while the block runs."""
-    if not sys.stderr.isatty():
+def progress_bars(*, while_printing: bool = False) -> Iterator[None]:
+    """Draw whatever the library reports while the block runs, but never among printed results."""
+    if not sys.stderr.isatty() or (while_printing and sys.stdout.isatty()):
         yield
         return
     from rich.console import Console

@@ -1,5 +1,6 @@
 """What a classifier needs of an encoder."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -27,6 +28,12 @@ class Encoder(ABC):
 
     def encode(self, examples: Any) -> Hypervectors:
         return self.encode_readings(self.read(examples))
+
+    def resized(self, dim: int) -> Self:
+        """Return the same encoder for another dimension. It takes the same readings."""
+        fields: Any = self
+        resized: Self = dataclasses.replace(fields, space=Space(dim, self.space.seed))
+        return resized
 
     @property
     @abstractmethod

@@ -91,7 +91,9 @@ class Columns:
         )
 
     def to_part(self) -> Part:
-        names = {key: list(getattr(self, key)) for key in ("inputs", "numbers", "categories", "texts")}
+        names = {
+            key: list(getattr(self, key)) for key in ("inputs", "numbers", "categories", "texts")
+        }
         reasons = [self.left_out.get(name, "") for name in self.inputs]
         settings = {**names, "dates": sorted(self.dates), "left_out": reasons}
         return Part(settings, parts={"scales": self.scales.to_part()})

@@ -7,6 +7,7 @@ so a row costs the same however wide it is, and columns that matter get more of 
 """
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -81,6 +82,17 @@ class TableEncoder(Encoder):
         return self.columns.read(as_table(examples), self.space)
 
     def encode_readings(self, readings: Readings) -> Hypervectors:
+        return self._poll(readings, self.taps)
+
+    def deciding_taps(self, readings: Readings) -> Iterator[tuple[Integers, Hypervectors]]:
+        """Yield, a tap at a time, each bit's column, and the bits that its vote decides."""
+        vectors = self.encode_readings(readings)
+        for tap in range(self.tap_count):
+            opposed = self.taps.copy()
+            opposed["invert"][:, tap] ^= -1
+            yield self.taps["column"][:, tap], vectors ^ self._poll(readings, opposed)
+
+    def _poll(self, readings: Readings, taps: Array) -> Hypervectors:
         out = kernels.aligned_zeros((len(readings), kernels.word_count(self.space.dim)))
         others = len(self.columns.categories) + len(self.columns.texts)
         step = max(_BYTES_PER_CALL // (8 * out.shape[1] * (others + 1)) // 64, 1) * 64
@@ -91,14 +103,15 @@ class TableEncoder(Encoder):
                 vectors[j] = self._value_space.from_keys(keys).words
             for j, texts in enumerate(rows.texts.T, len(self.columns.categories)):
                 vectors[j] = self._ngrams.encode(texts).words
-            kernels.poll_table(rows.numbers, vectors, self.taps, self.bind, part)
+            kernels.poll_table(rows.numbers, vectors, taps, self.bind, part)
         return Hypervectors(out, self.space.dim)
 
     @property
     def device_bytes(self) -> int:
         # The taps' key; the seed, for categories and letters; the tie vector's key, for text.
         keys = 1 + bool(self.columns.categories or self.columns.texts) + bool(self.columns.texts)
-        return keys * KEY_BYTES + self.last_slots.nbytes + self.columns.scales.device_bytes
+        places = 2 * len(self.columns.inputs)
+        return keys * KEY_BYTES + places + self.last_slots.nbytes + self.columns.scales.device_bytes
 
     def describe(self) -> dict[str, Any]:
         combined = "binding of up to" if self.bind else "majority of"

@@ -21,8 +21,10 @@ class Gram:
         self.triangle = np.zeros(size * (size + 1) // 2, np.int64) if triangle is None else triangle
 
     def add_bits(self, vectors: Hypervectors) -> None:
-        """Add rows of -1s and +1s. Two columns' product is the rows less twice their distance."""
-        columns = kernels.transpose(vectors.words, vectors.dim)
+        """Add the vectors' first `size` bits as -1s and +1s."""
+        first_words = np.ascontiguousarray(vectors.words[:, : kernels.word_count(self.size)])
+        columns = kernels.transpose(first_words, self.size)
+        # Two columns' product is the rows less twice their distance.
         done = 0
         for first in range(0, self.size, _BAND):
             apart = kernels.distances(columns[first : first + _BAND], columns[first:])

@@ -1,7 +1,5 @@
 """The margin learner: an averaged perceptron that also learns from narrow wins."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from hyperbit import progress
@@ -9,7 +7,6 @@ from hyperbit.arrays import Array, Floats, Integers
 from hyperbit.core import kernels
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.core.space import Space
-from hyperbit.learning.weights import ClassWeights
 
 _STEPS_PER_CALL = 4096
 _LARGEST_WEIGHT = np.iinfo(np.int16).max - _STEPS_PER_CALL
@@ -17,13 +14,6 @@ _WORK_PER_CALL = 1 << 33  # weights read: keeps Ctrl-C prompt with thousands of 
 _STEPS_WANTED = 400_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 4, 24
 _RARE_CLASS_RATIO = 8
-
-
-@dataclass(frozen=True)
-class MarginFit:
-    weights: ClassWeights
-    unit: float
-    """A score times this is on a scale that fits to more or fewer rows share."""
 
 
 def epochs_for(rows: int) -> int:
@@ -36,22 +26,23 @@ def fit_margin(
     classes: int,
     schedule: Integers,
     margin: float | Floats,
-    bits: int,
     epochs: int,
     start: Array | None = None,
-) -> MarginFit:
+) -> Array:
     """Learn from the rows that `schedule` lists, each as often an epoch as it is listed.
 
-    A row teaches when it leads by no more than `margin`. For 8 bits the unit is the score that one
-    update adds, so a wider margin is a softer fit. For 1 bit it is a stranger's spread of scores.
+    Return float32 weights, (classes, dim), on a scale where one update adds 1 to its own row's
+    score. A row teaches when it leads by no more than `margin`, so a wider one is a softer fit.
     """
     dim = vectors.dim
+    if classes == 1:
+        return np.zeros((1, dim), np.float32)
     weights = kernels.aligned_zeros((classes, 64 * vectors.words.shape[1]), np.int16)
     if start is not None:
-        weights[:, :dim] = np.rint(start)
-    margins = np.broadcast_to(margin * (dim if bits == 8 else dim**0.5), len(labels)).astype(np.int64)
+        weights[:, :dim] = np.rint(start * dim)
+    margins = np.broadcast_to(margin * dim, len(labels)).astype(np.int64)
     labels, schedule = labels.astype(np.int32), schedule.astype(np.int32)
-    steps = max(min(_STEPS_PER_CALL, _WORK_PER_CALL // weights.size, len(schedule) // 2), 1)
+    steps = max(min(_STEPS_PER_CALL, _WORK_PER_CALL // weights.size, len(schedule)), 1)
     total, summed = np.zeros(weights.shape, np.float32), 0
     for epoch in range(epochs):
         order = schedule[shuffled(len(schedule), f"epoch {epoch}")]
@@ -60,10 +51,10 @@ def fit_margin(
             largest = max(int(weights.max()), -int(weights.min()))
             if largest > _LARGEST_WEIGHT:
                 weights //= 2
-            shift = 0 if bits == 1 else (largest // 128).bit_length()
+            shift = (largest // 128).bit_length()
             chunk = order[first : first + steps]
             updates += kernels.margin_epoch(
-                vectors.words, dim, labels, chunk, margins, weights, shift, bits == 1
+                vectors.words, dim, labels, chunk, margins, weights, shift
             )
             if epoch >= epochs // 3:
                 total += weights
@@ -72,20 +63,22 @@ def fit_margin(
         if not updates:
             total, summed = weights.astype(np.float32), 1
             break
-    if bits == 1:
-        return MarginFit(ClassWeights.signs(weights[:, :dim]), dim**-0.5)
-    quantized, step = ClassWeights.quantized(total[:, :dim] / summed)
-    return MarginFit(quantized, step / dim)
+    return total[:, :dim] / (summed * dim)
+
+
+def rare_class_lifts(counts: Integers) -> Integers:
+    """Return how many times each class's rows count, so that none is far rarer than the largest."""
+    repeats = np.rint(counts.max() / _RARE_CLASS_RATIO / np.maximum(counts, 1))
+    # The lift never more than doubles the rows, however many rare classes there are.
+    extra = np.maximum(repeats - 1, 0)
+    extra *= min(counts.sum() / max(extra @ counts, 1), 1)
+    lifts: Integers = 1 + extra.astype(np.int64)
+    return lifts
 
 
 def lift_rare_classes(rows: Integers, labels: Integers) -> Integers:
-    """Return `rows` with repeats, so that no class has under an eighth of the largest's turns."""
-    counts = np.bincount(labels[rows])
-    repeats = np.rint(counts.max() / _RARE_CLASS_RATIO / np.maximum(counts, 1))
-    # The lift never more than doubles an epoch, however many rare classes there are.
-    extra = np.maximum(repeats - 1, 0)
-    extra *= min(len(rows) / max(extra @ counts, 1), 1)
-    return np.repeat(rows, 1 + extra.astype(int)[labels[rows]])
+    """Return `rows`, with those of rare classes repeated."""
+    return np.repeat(rows, rare_class_lifts(np.bincount(labels[rows]))[labels[rows]])
 
 
 def shuffled(count: int, name: str) -> Array:

@@ -25,11 +25,11 @@ class ClassWeights:
         """Return real weights in 8 bits, and the real size of one step."""
         centred = weights - weights.mean(axis=0)  # what all classes share decides nothing
         step = float(np.abs(centred).max()) / 127 or 1.0
-        return cls(np.rint(centred / step).astype(np.int8), 8), step
+        return cls(np.rint(centred / step).astype(np.int8, order="C"), 8), step
 
     @classmethod
     def signs(cls, weights: Array) -> "ClassWeights":
-        return cls(np.where(weights > 0, np.int8(1), np.int8(-1)), 1)
+        return cls(np.where(weights > 0, 1, -1).astype(np.int8, order="C"), 1)
 
     def scores(self, vectors: Hypervectors) -> Integers:
         """Return int32 scores, (vectors, classes)."""
@@ -45,6 +45,8 @@ class ClassWeights:
 
     def with_bit_errors(self, rate: float, seed: int = 0) -> "ClassWeights":
         """Return a copy with each stored bit flipped with probability `rate`."""
+        if not rate:
+            return self
         if self.bits == 1:
             return ClassWeights(flip_bits(self._packed, rate, seed).bipolar, 1)
         flipped = flip_bits(Hypervectors.from_packed(self.stored), rate, seed)
@@ -58,7 +60,9 @@ class ClassWeights:
         if part.integer("bits", 1, 8) == 1:
             packed = part.array("stored", np.uint8, classes, -(-dim // 8))
             return cls(Hypervectors.from_packed(packed, dim).bipolar, 1)
-        return cls(part.array("stored", np.uint8, classes, dim).view(np.int8), part.integer("bits", 8, 8))
+        return cls(
+            part.array("stored", np.uint8, classes, dim).view(np.int8), part.integer("bits", 8, 8)
+        )
 
     @functools.cached_property
     def _packed(self) -> Hypervectors:
@@ -68,3 +72,12 @@ class ClassWeights:
     def _padded(self) -> tuple[Integers, Integers]:
         length = 64 * kernels.word_count(self.values.shape[1])
         return kernels.padded(self.values, np.int8, length), self.values.sum(axis=1, dtype=np.int32)
+
+
+def leads(scores: Array, labels: Integers) -> Array:
+    """Return by how much each row's own class beats its nearest rival."""
+    rows = np.arange(len(labels))
+    rivals = scores.astype(np.float64)
+    rivals[rows, labels] = -np.inf
+    ahead: Array = scores[rows, labels] - rivals.max(axis=1)
+    return ahead

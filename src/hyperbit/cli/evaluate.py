@@ -1,0 +1,74 @@
+"""hyperbit evaluate"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hyperbit.cli.files import (
+    AsJson,
+    LabelledData,
+    ModelPath,
+    Seed,
+    Target,
+    check_output,
+    load_model,
+)
+from hyperbit.cli.output import note, print_facts, print_json, print_table
+from hyperbit.cli.progress import progress_bars
+from hyperbit.errors import ArgumentError, listed
+
+_CONFUSIONS_SHOWN = 10
+
+
+def run(
+    model: ModelPath,
+    data: LabelledData,
+    target: Target = None,
+    bit_errors: Annotated[
+        float, typer.Option(metavar="P", help="Flip each stored class bit with this probability.")
+    ] = 0.0,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page of charts too.")
+    ] = None,
+    as_json: AsJson = False,
+    seed: Seed = 0,
+) -> None:
+    """Measure a classifier on labelled examples."""
+    from hyperbit.models.classifier import Classifier
+    from hyperbit.models.classifier.evaluation import Evaluation
+    from hyperbit.readers.examples import LabelledFile
+
+    if report:
+        check_output(report, [model, data])
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise ArgumentError(f"the report is a web page, so {report} must end in .html.")
+    classifier = load_model(model, Classifier)
+    source = LabelledFile(data, target or classifier.target, encoder=classifier.encoder)
+    with progress_bars():
+        if report:
+            from hyperbit.report import write_report
+
+            title = f"{model.name} on {data.name}"
+            evaluation = write_report(classifier, source, report, title, bit_errors, seed)
+        else:
+            evaluation = Evaluation.of(classifier.with_bit_errors(bit_errors, seed), source)
+    if unseen := evaluation.unseen_labels:
+        note(f"the model has no class for these labels, which count as wrong: {listed(unseen)}.")
+    (print_json if as_json else _print_figures)(evaluation.describe())
+
+
+def _print_figures(figures: dict[str, Any]) -> None:
+    classes, confusions = figures.pop("classes"), figures.pop("confusions")
+    print_facts(figures | {name: f"{figures[name]:.2%}" for name in figures if "accuracy" in name})
+    print()
+    shares = ("precision", "recall", "f1")
+    rows = [
+        [label, f"{of['rows']:,}", *("-" if of[s] is None else f"{of[s]:.1%}" for s in shares)]
+        for label, of in classes.items()
+    ]
+    print_table([["class", "rows", *shares], *rows])
+    if confusions:
+        print()
+        rows = [list(confusion.values()) for confusion in confusions[:_CONFUSIONS_SHOWN]]
+        print_table([["class", "taken for", "rows"], *rows])

@@ -1,0 +1,70 @@
+"""hyperbit predict"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hyperbit import progress
+from hyperbit.cli.files import ModelPath, load_model
+from hyperbit.cli.output import print_csv
+from hyperbit.cli.progress import progress_bars
+from hyperbit.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from hyperbit.models.classifier import Classifier
+
+_UNKNOWN = "unknown"
+
+
+def run(
+    model: ModelPath,
+    data: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DATA", help="As for train; a .txt file, an example a line; or - for a pipe."
+        ),
+    ],
+    scores: Annotated[bool, typer.Option("--scores", help="Add each class's score.")] = False,
+    unknown: Annotated[
+        bool, typer.Option("--unknown", help="Say unknown for input unlike every class.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the three columns that speak most for it.")
+    ] = False,
+) -> None:
+    """Print each example's class and the confidence in it, as CSV."""
+    from hyperbit.models.classifier import Classifier
+    from hyperbit.readers.examples import read_examples
+
+    classifier = load_model(model, Classifier)
+    if unknown and _UNKNOWN in classifier.labels:
+        raise ArgumentError(f'a class is called "{_UNKNOWN}", so --unknown would be ambiguous.')
+    names = ["prediction", "confidence", *["because"] * explain]
+    names += [f"score_{label}" for label in classifier.labels] * scores
+    header, done = [names], 0
+    with progress_bars(while_printing=True):
+        for examples in read_examples(data, classifier.encoder):
+            columns = _columns(classifier, examples, scores, unknown, explain)
+            # The header waits for the first rows, so that bad input prints only its error.
+            print_csv([*header, *zip(*columns, strict=True)])
+            header, done = [], done + len(examples)
+            progress.report("rows predicted", done)
+    print_csv(header)
+
+
+def _columns(
+    model: "Classifier", examples: Any, with_scores: bool, unknown: bool, explain: bool
+) -> list[list[Any]]:
+    scores = model.scores(examples)
+    labels = model.labels
+    predictions = [labels[best] for best in scores.argmax(axis=1).tolist()]
+    confidences = [f"{share:.4f}" for share in model.calibrated(scores).max(axis=1).tolist()]
+    for row in model.is_unknown(examples).nonzero()[0] if unknown else ():
+        predictions[row], confidences[row] = _UNKNOWN, ""
+    columns = [predictions, confidences]
+    if explain:
+        why = model.explain(examples)
+        tops = (why.top(row) for row in range(len(scores)))
+        columns.append(["; ".join(name for name, part in top if part > 0) for top in tops])
+    return columns + (scores.T.tolist() if with_scores else [])

@@ -1,0 +1,35 @@
+"""Telling input that is unlike every class."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Integers
+from hyperbit.core.hypervectors import Hypervectors
+from hyperbit.learning.bundle import bundle_weights
+from hyperbit.learning.statistics import ClassStatistics
+from hyperbit.learning.weights import ClassWeights
+
+_DEVIATIONS = 2.5
+_LEAST_SHARE = 0.25  # of a class's usual similarity, however much that varies
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """Each class's bundle, and the least score for it that the class's own rows usually reach."""
+
+    bundles: ClassWeights
+    floors: Integers
+
+    @classmethod
+    def of(cls, statistics: ClassStatistics) -> Self:
+        bundles = bundle_weights(statistics.sums, 8)
+        directions = bundles.values.astype(np.float64)
+        usual = statistics.new_row_scores(directions).diagonal()
+        spread = np.sqrt(statistics.variances(directions))
+        floors = np.maximum(usual - _DEVIATIONS * spread, _LEAST_SHARE * usual)
+        return cls(bundles, np.ceil(floors).astype(np.int64))
+
+    def is_strange(self, vectors: Hypervectors) -> Flags:
+        return np.all(self.bundles.scores(vectors) < self.floors, axis=1)

@@ -1,0 +1,127 @@
+"""A classifier's classes, and reading labels."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hyperbit.arrays import Array, Integers
+from hyperbit.errors import DataError, LimitError, listed, quoted
+from hyperbit.limits import MAX_CLASSES
+from hyperbit.schema.column import Column, as_column, column_cells
+from hyperbit.storage.part import Part, require
+
+_FEW_VALUES = 20
+_FEWEST_FRACTIONS = 6
+
+Value = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Classes:
+    """In order: of their size if all are numbers, and else of their labels."""
+
+    labels: tuple[str, ...] = ()
+    """One spelling for each, so that 3, 3.0 and "3.0" are one class."""
+    values: tuple[Value, ...] = ()
+    """What the user gave, and predictions give back."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Value]) -> Self:
+        if len(values) > MAX_CLASSES:
+            raise LimitError(
+                f"there are more than {MAX_CLASSES:,} classes, which is the limit. Check that the "
+                "target is a class, and not an identifier or a continuous quantity."
+            )
+        labels = sorted(values)
+        if all(_size(label) is not None for label in labels):
+            labels.sort(key=float)
+        return cls(tuple(labels), tuple(values[label] for label in labels))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __or__(self, other: "Classes") -> "Classes":
+        pairs = zip(other.labels + self.labels, other.values + self.values, strict=True)
+        return Classes.of(dict(pairs))
+
+    def places(self, labels: Any) -> Integers:
+        """Return the index of each label, or -1 where it is no class."""
+        return np.array([self._places.get(label, -1) for label in labels], np.intp)
+
+    @functools.cached_property
+    def array(self) -> Array:
+        is_mixed = len(set(map(type, self.values))) > 1
+        return np.array(self.values, object if is_mixed else None)
+
+    def to_part(self) -> Part:
+        return Part({"labels": list(self.labels), "values": list(self.values)})
+
+    @classmethod
+    def from_part(cls, part: Part) -> Self:
+        labels, values = part.texts("labels"), list(part.settings["values"])
+        require(0 < len(set(labels)) == len(labels) == len(values) <= MAX_CLASSES, "labels")
+        require(all(isinstance(value, Value) for value in values), "values")
+        return cls(tuple(labels), tuple(values))
+
+    @functools.cached_property
+    def _places(self) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.labels)}
+
+
+def read_labels(y: Any) -> tuple[Classes, Integers]:
+    """Return the classes that occur, and each row's index among them."""
+    if not isinstance(y, Column):
+        y = column_cells(y, "the labels")
+    column = as_column(y, "labels")
+    labels = column.labels()
+    first_rows = dict(zip(reversed(labels), reversed(range(len(labels))), strict=True))
+    rows = sorted(first_rows.values())
+    for row, is_gap in zip(rows, _gaps([labels[row] for row in rows]), strict=True):
+        if is_gap:
+            raise DataError(
+                f"{column.where(row)}: the label is missing. Fill it in, or take the row out."
+            )
+    given = [labels[row] for row in rows] if isinstance(y, Column) else y[rows].tolist()
+    values = {
+        labels[row]: value if isinstance(value, Value) else labels[row]
+        for row, value in zip(rows, given, strict=True)
+    }
+    if any(isinstance(value, float) and math.isinf(value) for value in given):
+        raise DataError("a label is infinite, which is no class. Take its row out.")
+    classes = Classes.of(values)
+    return classes, classes.places(labels)
+
+
+def refuse_continuous(classes: Classes, counts: Integers, target: str | None) -> None:
+    """Raise if the labels are plainly measurements: many fractions, or scattered rare numbers."""
+    sizes = [size for size in map(_size, classes.labels) if size is not None]
+    if len(sizes) < len(classes):
+        return
+    if all(size.is_integer() for size in sizes):
+        are_numbered = max(sizes) - min(sizes) < len(sizes) or max(map(abs, sizes)) < len(sizes)
+        is_continuous = len(sizes) > _FEW_VALUES and not are_numbered and (counts < 3).mean() > 0.1
+    else:
+        is_continuous = len(sizes) > min(_FEW_VALUES, max(counts.sum() / 2, _FEWEST_FRACTIONS))
+    if is_continuous:
+        raise DataError(
+            f"the target{f' {quoted(target)}' if target else ''} looks continuous: it has "
+            f"{len(sizes):,} different numbers ({listed(classes.labels, 4)}), and a classifier "
+            "needs classes. Cut it into ranges; or, if these are codes, put a letter before each."
+        )
+
+
+def _gaps(labels: list[str]) -> list[bool]:
+    gaps: list[bool] = as_column(labels, "labels").gaps().tolist()
+    return gaps
+
+
+def _size(label: str) -> float | None:
+    try:
+        size = float(label)
+    except ValueError:
+        return None
+    return size if math.isfinite(size) else None

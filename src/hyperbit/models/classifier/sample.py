@@ -1,0 +1,137 @@
+"""Bounded samples of a stream, and the order in which rows are learnt."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from hyperbit.arrays import Array, Integers, Words
+from hyperbit.core import kernels
+from hyperbit.core.hypervectors import Hypervectors
+from hyperbit.core.space import mix64
+from hyperbit.encoders.survey import row_hashes
+from hyperbit.limits import MAX_MARGIN_BYTES, MAX_MARGIN_ROWS
+from hyperbit.models.classifier.batches import Batch, part_of
+from hyperbit.models.classifier.classes import Classes
+from hyperbit.models.classifier.inputs import cells_each, concatenate
+
+_SAMPLE_ROWS = 1 << 16
+_SAMPLE_CELLS = 1 << 22
+_FEWEST_SAMPLE_ROWS = 1024
+_SHARE_KEPT_BY_CLASS = 4  # a quarter of a sample is shared out equally
+_USUAL_REPEATS = 4
+
+
+def sample_of(batches: Iterable[Batch]) -> tuple[Batch, Integers]:
+    """Return all the rows or, past a bound, a sample; and how many rows each class really has."""
+    held: list[Batch] = []
+    classes, counts, draws, limit = Classes(), np.zeros(0, np.int64), np.zeros(0, np.uint64), 0
+    for batch in batches:
+        if not limit:
+            limit = _SAMPLE_CELLS // cells_each(batch.examples)
+            limit = min(max(limit, _FEWEST_SAMPLE_ROWS), _SAMPLE_ROWS)
+        draws = np.concatenate([draws, _draws(int(counts.sum()), len(batch.labels))])
+        known, classes = classes, classes | batch.classes
+        old_counts, counts = counts, np.zeros(len(classes), np.int64)
+        counts[classes.places(known.labels)] = old_counts
+        counts[classes.places(batch.classes.labels)] += np.bincount(batch.labels)
+        held.append(batch)
+        if len(draws) > 2 * limit:
+            whole = _joined(held, classes)
+            rows = lowest_draws(draws, whole.labels, limit)
+            held, draws = [part_of(whole, rows)], draws[rows]
+    whole = _joined(held, classes)
+    if len(draws) > limit:
+        whole = part_of(whole, lowest_draws(draws, whole.labels, limit))
+    return whole, counts
+
+
+class VectorPool:
+    """The rows that the margin learner goes over: all of them or, past a bound, a sample."""
+
+    def __init__(self, dim: int) -> None:
+        words = kernels.word_count(dim)
+        self.limit = min(MAX_MARGIN_BYTES // (8 * words), MAX_MARGIN_ROWS)
+        self.seen = 0
+        self.labels: Integers = np.zeros(0, np.intp)
+        self.hashes: Words = np.zeros(0, np.uint64)
+        self._dim = dim
+        self._draws: Words = np.zeros(0, np.uint64)
+        self._words = kernels.aligned_zeros((0, words))
+
+    @property
+    def vectors(self) -> Hypervectors:
+        return Hypervectors(self._words[: len(self.labels)], self._dim)
+
+    def add(self, vectors: Hypervectors, labels: Integers) -> None:
+        count = len(self.labels)
+        if not count:
+            self._words = vectors.words
+        else:
+            self._make_room(len(vectors))
+            count = len(self.labels)
+            self._words[count : count + len(vectors)] = vectors.words
+        self.labels = np.concatenate([self.labels, labels])
+        self.hashes = np.concatenate([self.hashes, row_hashes(vectors.words)])
+        self._draws = np.concatenate([self._draws, _draws(self.seen, len(vectors))])
+        self.seen += len(vectors)
+
+    def thin(self) -> None:
+        """Keep `limit` rows, moving the last ones into the places of those that go."""
+        if len(self.labels) > self.limit:
+            kept = lowest_draws(self._draws, self.labels, self.limit)
+            movers = kept[kept >= len(kept)]
+            holes = np.setdiff1d(np.arange(len(kept)), kept, assume_unique=True)
+            for array in (self._words, self.labels, self.hashes, self._draws):
+                array[holes] = array[movers]
+            self.labels, self.hashes = self.labels[: len(kept)], self.hashes[: len(kept)]
+            self._draws = self._draws[: len(kept)]
+
+    def _make_room(self, rows: int) -> None:
+        if len(self._words) < self.limit:
+            # Pages that are never written cost nothing, so this is as large as it will ever be.
+            words = kernels.aligned_zeros((self.limit * 5 // 4 + rows, self._words.shape[1]))
+            words[: len(self.labels)] = self._words
+            self._words = words
+        if len(self.labels) + rows > len(self._words):
+            self.thin()
+
+
+def lowest_draws(draws: Array, labels: Integers, limit: int) -> Integers:
+    """Return the `limit` rows with the lowest draws, but keep each class's share of a quarter."""
+    order = draws.argsort(kind="stable")
+    floor = max(limit // _SHARE_KEPT_BY_CLASS // len(np.unique(labels)), 1)
+    is_spare = ranks_within(labels[order]) >= floor
+    return np.sort(order[is_spare.argsort(kind="stable")[:limit]])
+
+
+def schedule_of(hashes: Words, labels: Integers) -> Integers:
+    """Return the rows in an order that their content alone decides, without undue repeats.
+
+    Equal rows stay in proportion by label, up to a few times as many as is usual.
+    """
+    order = np.lexsort((labels, hashes))
+    groups, sizes = np.unique(hashes[order], return_inverse=True, return_counts=True)[1:]
+    usual = np.sort(sizes)[(len(sizes) - 1) // 2]
+    kept = np.minimum(_USUAL_REPEATS * usual / sizes, 1)[groups]
+    runs = groups * (labels.max() + 1) + labels[order]
+    run_sizes = np.unique(runs, return_counts=True)[1]
+    return order[ranks_within(runs) < np.ceil(kept * run_sizes.repeat(run_sizes))]
+
+
+def ranks_within(groups: Integers) -> Integers:
+    """Return, for each element, how many of its group come before it."""
+    order = groups.argsort(kind="stable")
+    ranks = np.empty(len(groups), np.intp)
+    ranks[order] = np.arange(len(groups)) - groups[order].searchsorted(groups[order])
+    return ranks
+
+
+def _draws(first: int, count: int) -> Words:
+    return mix64(np.arange(first + 1, first + count + 1, dtype=np.uint64))
+
+
+def _joined(batches: list[Batch], classes: Classes) -> Batch:
+    labels = [classes.places(batch.classes.labels)[batch.labels] for batch in batches]
+    examples = concatenate([batch.examples for batch in batches])
+    return replace(batches[0], examples=examples, classes=classes, labels=np.concatenate(labels))

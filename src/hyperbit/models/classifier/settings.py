@@ -1,0 +1,55 @@
+"""What a user may set, checked."""
+
+from dataclasses import dataclass
+
+from hyperbit.core.space import MAX_SEED
+from hyperbit.errors import ArgumentError, LimitError, listed, quoted, whole_number
+from hyperbit.limits import MAX_CLASS_WEIGHTS, MAX_MODEL_DIM, MAX_NGRAM, MAX_RIDGE_DIM
+
+LEARNERS = ("margin", "ridge", "bundle")
+_RIDGE_DIM = 4096
+_USUAL_DIM = 8192
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None leaves a choice to the search."""
+
+    learner: str
+    dim: int | None
+    bits: int | None
+    ngram: int | None
+    max_bytes: int | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.learner not in LEARNERS:
+            raise ArgumentError(
+                f"there is no learner {quoted(self.learner)}. Choose from: {listed(LEARNERS)}."
+            )
+        if self.bits not in (None, 1, 8):
+            raise ArgumentError(f"bits must be 1 or 8, not {self.bits}.")
+        most_dim = MAX_RIDGE_DIM if self.learner == "ridge" else MAX_MODEL_DIM
+        ranges = {"dim": most_dim, "bits": 8, "ngram": MAX_NGRAM, "max_bytes": 1 << 62}
+        for name, most in ranges.items():
+            if (value := getattr(self, name)) is not None:
+                shown = f"the {self.learner} learner's dim" if name == "dim" else name
+                object.__setattr__(self, name, whole_number(shown, value, 1, most))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
+
+    def dim_for(self, rows: int, classes: int) -> int:
+        """Return the user's dimension, or else one for the data: more rows can use more bits."""
+        if self.dim is not None:
+            return self.dim
+        if self.learner == "ridge":
+            return _RIDGE_DIM
+        dim = _USUAL_DIM if rows <= _USUAL_DIM else 2 * _USUAL_DIM
+        return min(dim, MAX_CLASS_WEIGHTS // classes // 512 * 512)
+
+
+def check_size(classes: int, dim: int) -> None:
+    if classes * dim > MAX_CLASS_WEIGHTS:
+        raise LimitError(
+            f"{classes:,} classes of {dim:,} weights are past the limit of {MAX_CLASS_WEIGHTS:,} "
+            "weights. Use a smaller dim."
+        )

@@ -1,0 +1,106 @@
+"""Trying settings out on training rows that are held back."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hyperbit import progress
+from hyperbit.arrays import Integers
+from hyperbit.core.hypervectors import Hypervectors
+from hyperbit.encoders.base import Encoder
+from hyperbit.encoders.survey import row_hashes
+from hyperbit.learning.calibration import brier_score, fit_sharpness, probabilities
+from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.classifier.sample import lowest_draws, ranks_within, schedule_of
+
+Fit: TypeAlias = Callable[[Hypervectors, Integers, int, Integers], tuple[ClassWeights, float]]
+"""(vectors, labels, classes, rows to learn from) gives weights, and the real size of a step."""
+
+FOLDS = 5
+_HELD_OUT_WANTED = 1200
+_FEWEST_HELD_OUT = 12
+_WORTHWHILE = 0.99  # a loss must fall to this share, or the difference is noise
+
+
+@dataclass(frozen=True)
+class Trial:
+    loss: float
+    sharpness: float
+    """For scores in real units."""
+
+    def beats(self, other: "Trial") -> bool:
+        return self.loss < _WORTHWHILE * other.loss
+
+
+class Validation:
+    """Up to `most_rows` rows, cut into folds by their content and never by their order."""
+
+    def __init__(
+        self, encoder: Encoder, readings: Any, labels: Integers, classes: int, most_rows: int
+    ) -> None:
+        hashes = row_hashes(encoder.encode_readings(readings).words)
+        rows = schedule_of(hashes, labels)
+        rows = rows[lowest_draws(hashes[rows], labels[rows], most_rows)]
+        self.readings, self.labels, self.classes = readings[rows], labels[rows], classes
+        folds = _folds(hashes[rows], self.labels)
+        used = min(-(-_HELD_OUT_WANTED * FOLDS // len(rows)), FOLDS)
+        self.splits = [
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(used)
+        ]
+        self.is_usable = (
+            classes > 1 and sum(len(held) for _, held in self.splits) >= _FEWEST_HELD_OUT
+        )
+        self._vectors: dict[Encoder, Hypervectors] = {}
+        self._trials = 0
+
+    def trial(self, encoders: Encoder | Sequence[Encoder], fit: Fit, readings: Any = None) -> Trial:
+        """Return how one encoder does, or one for each split. `readings` replaces our own."""
+        each = [encoders] * len(self.splits) if isinstance(encoders, Encoder) else encoders
+        scores = []
+        for encoder, (learnt, held) in zip(each, self.splits, strict=True):
+            vectors = self._encoded(encoder, self.readings if readings is None else readings)
+            with progress.listening(None):
+                weights, step = fit(vectors, self.labels, self.classes, learnt)
+            scores.append(step * weights.scores(vectors[held]))
+        self._trials += 1
+        progress.report("trying settings", self._trials)
+        labels = self.labels[np.concatenate([held for _, held in self.splits])]
+        sharpness = fit_sharpness(np.concatenate(scores), labels)
+        return Trial(
+            brier_score(probabilities(np.concatenate(scores), sharpness), labels), sharpness
+        )
+
+    def _encoded(self, encoder: Encoder, readings: Any) -> Hypervectors:
+        if encoder not in self._vectors:
+            if len(self._vectors) == len(self.splits):
+                self._vectors.clear()
+            self._vectors[encoder] = encoder.encode_readings(readings)
+        return self._vectors[encoder]
+
+
+def climb(attempt: Callable[[int], Trial], rungs: int, starts: Iterable[int]) -> tuple[int, Trial]:
+    """Return the best rung found by stepping from the best start for as long as it pays."""
+    attempt = functools.cache(attempt)
+    best, *others = starts
+    for other in others:
+        best = other if attempt(other).beats(attempt(best)) else best
+    for direction in (1, -1):
+        while 0 <= best + direction < rungs and attempt(best + direction).beats(attempt(best)):
+            best += direction
+    return best, attempt(best)
+
+
+def _folds(hashes: Integers, labels: Integers) -> Integers:
+    """Deal each class's rows out in turn. A class's only row is never held out, and gets -1."""
+    is_new = np.append(True, (hashes[1:] != hashes[:-1]) | (labels[1:] != labels[:-1]))
+    # A copy goes where its original does, unless copies are the rule, as new rows will be too.
+    if 2 * is_new.sum() < len(labels):
+        is_new[:] = True
+    firsts = labels[is_new]
+    counts = np.bincount(firsts)
+    dealt = ((counts.cumsum() - counts)[firsts] + ranks_within(firsts)) % FOLDS
+    folds: Integers = np.where(counts[firsts] > 1, dealt, -1)[is_new.cumsum() - 1]
+    return folds

@@ -1,0 +1,67 @@
+"""A classifier's examples from a table or a folder of text, in batches."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hyperbit.encoders.base import Encoder
+from hyperbit.errors import DataError, quoted
+from hyperbit.readers.tables import read_batches
+from hyperbit.readers.text import read_lines, read_text_folder
+from hyperbit.schema.table import Table
+
+_USUAL_TARGETS = ("label", "target", "class", "y")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx"}
+
+
+@dataclass
+class LabelledFile:
+    """Each call yields the file's (examples, labels) again, as `Classifier.fit_batches` wants."""
+
+    path: Path
+    target: str | None = None
+    ignore: Sequence[str] = ()
+    encoder: Encoder | None = None
+    """That of the model which the examples are for, if there is one yet."""
+
+    def __call__(self) -> Iterator[tuple[Any, Any]]:
+        if self.path.is_dir():
+            _check_reads_text(self.path, self.encoder)
+            yield from read_text_folder(self.path)
+            return
+        named = [name for name in (self.target, *self.ignore) if name]
+        for table in read_batches(self.path, expect=[*named, *_columns(self.encoder)]):
+            self.target = self.target or _usual_target(table)
+            yield table.drop([self.target, *self.ignore]), table.column(self.target)
+
+
+def read_examples(path: Path, encoder: Encoder) -> Iterator[Any]:
+    """Yield the examples in a file or folder, as a model with this encoder takes them."""
+    if path.is_dir():
+        _check_reads_text(path, encoder)
+        return (texts for texts, _ in read_text_folder(path))
+    if encoder.kind == "text" and not _TABLE_SUFFIXES & {s.lower() for s in path.suffixes}:
+        return read_lines(path)
+    return read_batches(path, expect=_columns(encoder))
+
+
+def _columns(encoder: Encoder | None) -> list[str]:
+    return list(encoder.describe().get("columns", ())) if encoder else []
+
+
+def _check_reads_text(folder: Path, encoder: Encoder | None) -> None:
+    if encoder and encoder.kind != "text":
+        raise DataError(f"{folder} is a folder of text, but this model's input is: {encoder.kind}.")
+
+
+def _usual_target(table: Table) -> str:
+    target = next(filter(None, map(table.find, _USUAL_TARGETS)), None)
+    if target is None:
+        target = table.names[-1]
+        warnings.warn(
+            f"taking the last column, {quoted(target)}, as the target. Name another with --target.",
+            stacklevel=1,
+        )
+    return target
