@@ -12,6 +12,7 @@ from scipy import sparse
 from hyperbit.errors import DataError, LimitError
 from hyperbit.limits import MAX_COLUMNS
 from hyperbit.readers.tables import read_table
+from hyperbit.schema import frames
 from hyperbit.schema.table import Table, as_table
 
 COLUMNS = {
@@ -43,8 +44,10 @@ FORMS = {
 }
 
 
+@pytest.mark.parametrize("few_rows", [0, 16])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_reads_as_its_csv_file(form, tmp_path):
+def test_every_form_reads_as_its_csv_file(form, few_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(frames, "_FEW_ROWS", few_rows)
     pandas_frame().to_csv(tmp_path / "t.csv", index=False)
     file, table = read_table(tmp_path / "t.csv"), as_table(FORMS[form]())
     assert table.named == (form not in ("rows", "objects"))
@@ -73,6 +76,13 @@ def test_bare_numbers_are_unnamed_and_copied(wrap):
     assert (table.names, table.named) == (("x0", "x1", "x2"), False)
     table.numbers(table.names)[:] = -1
     assert table.numbers(["x2", "x0"]).tolist() == [[2, 0], [5, 3]]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_one_row_of_a_frame_keeps_its_columns_types(frame):
+    table = as_table(frame({"id": [2**53 + 1], "a": np.float32([0.1]), "b": [2.5]}))
+    assert [table.column(name).labels() for name in ("id", "a")] == [[str(2**53 + 1)], ["0.1"]]
+    assert table.numbers(["b", "a"]).tolist() == [[2.5, float(np.float32(0.1))]]
 
 
 def test_a_mask_is_a_gap():
@@ -121,7 +131,8 @@ def test_an_unused_column_of_a_frame_may_hold_anything():
         ([[1, 2], [3]], "row 1 of the data has 1"),
         ({"a": [1], "b": [1, 2]}, "same number of rows"),
         ("table.csv", "not str"),
-        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "a name for each column"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), '2 columns called "a"'),
+        (pd.DataFrame([[1, 2]] * 99, columns=["a", "a"]), "a name for each column"),
         (pl.LazyFrame({"a": [1]}), "collect"),
     ],
 )

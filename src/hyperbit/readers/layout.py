@@ -39,8 +39,8 @@ class Layout:
         below = set(chain.from_iterable(rows[at + 1 : at + 2])) - {""}
         if below and not "".join(below).strip("-:"):
             raise DataError(
-                f"{self._place(head.rows['line'][at + 1])} holds only dashes, so it looks like a row of "
-                "units. Delete it; if it is an example, write its gaps as NA."
+                f"{self._place(head.rows['line'][at + 1])} holds only dashes, so it looks like "
+                "a row of units. Delete it; if it is an example, write its gaps as NA."
             )
 
     def tables(self, blocks: Iterator[Records], habits: Habits) -> Iterator[Table]:
@@ -111,8 +111,8 @@ class Layout:
             return
         if word not in map(str.strip, RecordGrid.of(last[:-1], 1, Habits()).distinct(0).cells):
             raise DataError(
-                f"{self._place(last.rows['line'][-1])} starts with {quoted(word)}, so it looks like "
-                "a row of totals and not an example. Delete it; if it is an example, move it up."
+                f"{self._place(last.rows['line'][-1])} starts with {quoted(word)}, so it looks "
+                "like a row of totals. Delete it; if it is an example, move it up."
             )
 
 

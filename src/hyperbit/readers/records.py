@@ -66,7 +66,8 @@ def split_records(lines: str, delimiter: str, first_line: int = 1) -> Records:
     """Cut whole lines, without the last line end, as the csv module would."""
     source = (lines + "\n").encode(errors="replace")
     text, ends = np.empty(len(source), np.uint8), np.empty(2 * len(source), np.uint32)
-    fields = np.empty((source.count(b"\n"), len(_RECORD)), np.int64)
+    most = np.count_nonzero(np.frombuffer(source, np.uint8) == ord("\n"))  # bytes.count is slower
+    fields = np.empty((most, len(_RECORD)), np.int64)
     count = _native.split_records(source, delimiter, text, ends, fields)
     rows = fields[:count].view(_RECORD)[:, 0]
     rows["line"] += first_line

@@ -1,5 +1,7 @@
 """Cells from pandas, Polars and Arrow, through Narwhals, which loads only when one arrives."""
 
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from hyperbit.schema.cells import as_cells
 from hyperbit.schema.grid import Grid, Rows
 
 _LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "modin", "cudf", "narwhals"})
+_FEW_ROWS = 16
 
 
 class FrameGrid(Grid):
@@ -50,12 +53,54 @@ class FrameGrid(Grid):
         return np.array(matrix, np.float64, order="C") if matrix.dtype.kind in "iuf" else None
 
 
+class SmallFrameGrid(Grid):
+    """A few rows from pandas or Polars, where Narwhals would cost more than the prediction.
+
+    It answers only for plain numbers and strings, and leaves all else to a `FrameGrid`.
+    """
+
+    def __init__(self, frame: Any, keys: list[Any], values: Array) -> None:
+        self.keys = keys
+        self._frame = frame
+        self._values = values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def cells(self, index: int) -> Array:
+        cells = self._values[:, index]
+        return cells if set(map(type, cells)) == {str} else self._general.cells(index)
+
+    def take(self, rows: Rows) -> Grid:
+        return self._general.take(rows)
+
+    def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
+        values = self._values[:, indices]
+        kind = values.dtype.kind
+        if kind in "iuf" or (kind == "O" and set(map(type, values.flat)) <= {float, int}):
+            return np.array(values, np.float64, order="C")
+        return self._general.plain_numbers(indices)
+
+    @cached_property
+    def _general(self) -> FrameGrid:
+        import narwhals
+
+        return FrameGrid(narwhals.from_native(self._frame))
+
+
 def is_from_frame_library(data: Any) -> bool:
     return any(base.__module__.partition(".")[0] in _LIBRARIES for base in type(data).__mro__)
 
 
-def frame_grid(frame: Any) -> FrameGrid | None:
+def frame_grid(frame: Any) -> FrameGrid | SmallFrameGrid | None:
     """Return a frame's cells, or None if it is not a frame."""
+    if type(frame).__name__ == "DataFrame" and 0 < len(frame) <= _FEW_ROWS:
+        library = type(frame).__module__.partition(".")[0]
+        if library == "pandas":
+            return SmallFrameGrid(frame, frame.columns.tolist(), frame.to_numpy())
+        if library == "polars":
+            values = np.fromiter(chain.from_iterable(frame.rows()), object).reshape(frame.shape)
+            return SmallFrameGrid(frame, frame.columns, values)
     import narwhals
 
     try:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
@@ -218,8 +219,8 @@ def _from_array(array: Array) -> Table:
 
 def _from_rows(rows: list[Any]) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
-        keys = dict.fromkeys(key for row in rows for key in row)
-        return as_table({key: [row.get(key) for row in rows] for key in keys})
+        keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        return _with_keys(keys, _rows_grid([list(map(row.get, keys)) for row in rows], keys))
     for position, row in enumerate(rows):
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
             raise DataError(
@@ -231,11 +232,15 @@ def _from_rows(rows: list[Any]) -> Table:
                 f"row {position} of the data has {len(row)} values, but row 0 has {len(rows[0])}. "
                 "Put None in each gap."
             )
-    if rows and all(set(map(type, row)) <= {float, np.float64} for row in rows):
-        return _from_array(np.array(rows))
     names = _positional_names(len(rows[0]) if rows else 0)
-    columns = [as_cells(*pair) for pair in zip(zip(*rows, strict=True), names, strict=True)]
-    return Table(names, ColumnGrid(columns, len(rows)), named=False)
+    return Table(names, _rows_grid(rows, names), named=False)
+
+
+def _rows_grid(rows: list[Any], keys: Sequence[Any]) -> Grid:
+    if rows and all(set(map(type, row)) <= {float, np.float64} for row in rows):
+        return MatrixGrid(np.array(rows))
+    columns = zip(zip(*rows, strict=True), keys, strict=True)
+    return ColumnGrid([as_cells(cells, quoted(key)) for cells, key in columns], len(rows))
 
 
 def _from_columns(columns: dict[Any, Array]) -> Table:
