@@ -52,7 +52,8 @@ struct CountJob {
 };
 
 // out[t] is the majority of the terms of sequence t, with `tie` added to an even count. A term is
-// the XOR over j < n of table[block][symbols[i + j]][j]. A task is kSequencesPerTask.
+// the XOR over j < n of table[block][symbols[i + j]][j]. A task is one block of kSequencesPerTask
+// sequences, so that even one long text is shared between threads and can be interrupted.
 struct MajorityJob {
   const Word* table;
   const std::uint32_t* symbols;
@@ -106,20 +107,18 @@ struct TransposeJob {
 };
 
 // One pass of the margin perceptron over the rows in `order`, as a single task. It scores
-// kEpochRows rows, by weight >> shift clipped to a byte or, if `binary`, by its sign. Then for each
-// that leads its nearest rival by no more than its margin, it moves both classes' weights.
+// kEpochRows rows, by weight >> shift clipped to a byte. Then for each that leads its nearest rival
+// by no more than its margin, it moves both classes' weights.
 struct EpochJob {
   const Word* vectors;
   const std::int32_t *labels, *order;
   const std::int64_t* margins;  // one a row
-  size_t steps, dim, words, classes, shift, binary;
+  size_t steps, dim, words, classes, shift;
   std::int16_t* weights;  // [classes][words * 64]
-  std::int64_t* updates;
-  Word* rows;            // scratch: [kEpochRows][words]
-  std::int8_t* bipolar;  // scratch: [words * 64]
-  std::int8_t* bytes;    // scratch: [classes][words * 64]
-  std::int32_t* totals;  // scratch: [classes]
-  std::int32_t* scores;  // scratch: [kEpochRows][classes]
+  std::int64_t* leads;    // [steps], each row's lead before it was learnt
+  std::int8_t* bipolar;   // scratch: [kEpochRows][words * 64]
+  std::uint8_t* bytes;    // scratch: [classes][words * 64]
+  std::int32_t* scores;   // scratch: [kEpochRows][classes]
 };
 
 constexpr size_t kEpochRows = 4;

@@ -60,9 +60,9 @@ void dot(Matrix<const std::uint8_t> left, Matrix<const std::int8_t> right, bool 
 }
 
 const Bindings bindings([](nb::module_& module) {
-  module.def("distances", distances);
-  module.def("nearest", nearest);
-  module.def("dot", dot);
+  module.def("distances", distances, kInput, kInput, kOutput);
+  module.def("nearest", nearest, kInput, kInput, kOutput);
+  module.def("dot", dot, kInput, kInput, kInput, kOutput);
 });
 
 }  // namespace

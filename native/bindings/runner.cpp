@@ -26,6 +26,26 @@ void use_target(const Kernels& target) { chosen_target = &target; }
 size_t thread_count() { return chosen_threads; }
 void use_threads(size_t count) { chosen_threads = std::max<size_t>(count, 1); }
 
+bool WithoutGil::interrupted() {
+  take_back();
+  const bool raised = PyErr_CheckSignals() != 0;
+  state_ = PyEval_SaveThread();
+  return raised;
+}
+
+// An exiting Python ends a thread that asks for the GIL by unwinding its stack, which C++ answers
+// with std::terminate. Such a thread sleeps here instead, as it does from Python 3.14 on.
+void WithoutGil::take_back() {
+  struct Sleeper {
+    bool exiting = true;
+    ~Sleeper() {
+      while (exiting) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } sleeper;
+  PyEval_RestoreThread(state_);
+  sleeper.exiting = false;
+}
+
 // Threads last for one call. With no pool there is nothing for fork to break.
 void run_tasks(size_t tasks, size_t cost, size_t workers,
                const std::function<void(size_t, size_t)>& task) {
@@ -40,7 +60,7 @@ void run_tasks(size_t tasks, size_t cost, size_t workers,
 
   bool interrupted = false;
   {
-    nb::gil_scoped_release released;
+    WithoutGil released;
     std::vector<std::thread> threads;
     threads.reserve(workers);
     try {
@@ -56,8 +76,7 @@ void run_tasks(size_t tasks, size_t cost, size_t workers,
     auto checked = Clock::now();
     while (!interrupted && run_claim(0)) {
       if (Clock::now() - checked < kSignalInterval) continue;
-      nb::gil_scoped_acquire held;
-      interrupted = PyErr_CheckSignals() != 0;
+      interrupted = released.interrupted();
       checked = Clock::now();
     }
     next = tasks;

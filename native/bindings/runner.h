@@ -18,10 +18,30 @@ using Vector = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 template <class T>
 using Matrix = nb::ndarray<T, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
+// An output is never converted: the result would go into a copy, and be lost.
+inline const auto kInput = nb::arg();
+inline const auto kOutput = nb::arg().noconvert();
+
 const Kernels& kernels();
 void use_target(const Kernels& target);
 size_t thread_count();
 void use_threads(size_t count);
+
+// Lets other Python threads run while it lives. Unlike nb::gil_scoped_release, it does not abort
+// the process when Python exits under a daemon thread.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  ~WithoutGil() { take_back(); }
+
+  // Runs Python's signal handlers, and returns whether one of them raised.
+  bool interrupted();
+
+ private:
+  NB_NOINLINE void take_back();
+  PyThreadState* state_;
+};
 
 // Calls task(index, worker) for each index, on at most `workers` threads. `cost` is a task's rough
 // count of vector instructions: small jobs start no thread. Ctrl-C raises between tasks.

@@ -40,8 +40,9 @@ void majority(nb::ndarray<const Word, nb::shape<-1, -1, -1, kBlockWords>, nb::c_
   require_indices(symbols, table.shape(1));
   const MajorityJob job{table.data(),   symbols.data(), starts.data(), tie.data(), sequences,
                         table.shape(1), table.shape(2), out.shape(1),  out.data()};
-  const size_t tasks = (sequences + kSequencesPerTask - 1) / kSequencesPerTask;
-  run(kernels().majority, job, tasks, (symbols.size() / (tasks + 1) + 64) * blocks * 4);
+  const size_t groups = (sequences + kSequencesPerTask - 1) / kSequencesPerTask;
+  run(kernels().majority, job, groups * blocks,
+      4 * (symbols.size() / std::max<size_t>(groups, 1) + 64));
 }
 
 void table(Matrix<const std::int16_t> numbers,
@@ -71,7 +72,7 @@ nb::list number_letters(Vector<std::uint32_t> letters) {
   std::vector<std::uint32_t> rank_after(256), alphabet;
   std::uint32_t* data = letters.data();
   {
-    nb::gil_scoped_release released;
+    const WithoutGil released;
     for (size_t i = 0, count = letters.size(); i < count; ++i) {
       const std::uint32_t letter = data[i];
       if (letter >= rank_after.size()) rank_after.resize(size_t{letter} + 1);
@@ -95,12 +96,12 @@ void transpose(Matrix<const Word> vectors, Matrix<Word> out) {
 }
 
 const Bindings bindings([](nb::module_& module) {
-  module.def("generate", generate);
-  module.def("count", count);
-  module.def("majority", majority);
-  module.def("table", table);
-  module.def("number_letters", number_letters);
-  module.def("transpose", transpose);
+  module.def("generate", generate, kInput, kInput, kOutput);
+  module.def("count", count, kInput, kInput, kOutput);
+  module.def("majority", majority, kInput, kInput, kInput, kInput, kOutput);
+  module.def("table", table, kInput, kInput, kInput, kInput, kOutput);
+  module.def("number_letters", number_letters, kOutput);
+  module.def("transpose", transpose, kInput, kOutput);
 });
 
 }  // namespace

@@ -113,9 +113,10 @@ HB_INLINE typename T::Bits majority_of(const Terms& terms, size_t count, typenam
 // Several sequences use a block of the table while it is in the first-level cache.
 template <class T, size_t N>
 void majority_of_grams(const MajorityJob job, size_t task) {
-  const size_t first = task * kSequencesPerTask;
+  const size_t blocks = job.words / kBlockWords, block = task % blocks;
+  const size_t first = task / blocks * kSequencesPerTask;
   const size_t last = least(first + kSequencesPerTask, job.sequences);
-  for (size_t w = 0; w < job.words; w += T::kWords) {
+  for (size_t w = block * kBlockWords; w < (block + 1) * kBlockWords; w += T::kWords) {
     const size_t within = w % kBlockWords;
     const Word* table = job.table + (w - within) * job.symbol_count * job.n + within;
     for (size_t s = first; s < last; ++s) {

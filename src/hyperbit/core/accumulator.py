@@ -43,8 +43,8 @@ class Accumulator:
 
     def merge(self, other: "Accumulator") -> "Accumulator":
         """Add everything that `other` holds."""
-        if other.dim != self.dim:
-            raise ArgumentError(f"sums of {other.dim} bits do not go with sums of {self.dim} bits.")
+        if not isinstance(other, Accumulator) or other.dim != self.dim:
+            raise ArgumentError(f"merge takes another Accumulator of {self.dim} bits.")
         self._check_room(other._size())
         self.ones = self.ones + other.ones
         self.total += other.total

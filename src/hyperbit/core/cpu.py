@@ -38,7 +38,7 @@ def use_threads(count: int) -> None:
     _native.use_threads(whole_number("the number of threads", count, 1, _MOST_THREADS))
 
 
-def follow_environment() -> None:
+def _follow_environment() -> None:
     """Apply HYPERBIT_KERNEL and HYPERBIT_THREADS, or their defaults."""
     use_target(os.environ.get("HYPERBIT_KERNEL", "").lower() or targets()[0])
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -48,3 +48,6 @@ def follow_environment() -> None:
             f"HYPERBIT_THREADS must be a whole number from 1 up, not {quoted(cap)}."
         )
     use_threads(min(int(cap), cores or 1))
+
+
+_follow_environment()

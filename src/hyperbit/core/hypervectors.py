@@ -149,22 +149,28 @@ def stack(vectors: Hypervectors | Iterable[Hypervectors]) -> Hypervectors:
     if isinstance(vectors, Hypervectors):
         return vectors[:]
     batches = list(vectors)
-    if not batches or not isinstance(batches[0], Hypervectors):
-        raise ArgumentError("this needs at least one vector, as Hypervectors.")
+    if not batches:
+        raise ArgumentError("this needs at least one vector.")
+    dim = dim_of(batches[0])
     for batch in batches:
-        check_dim(batch, batches[0].dim)
+        check_dim(batch, dim)
     out = kernels.aligned_zeros((sum(map(len, batches)), batches[0].words.shape[1]))
-    return Hypervectors(np.concatenate([b.words for b in batches], out=out), batches[0].dim)
+    return Hypervectors(np.concatenate([b.words for b in batches], out=out), dim)
+
+
+def dim_of(vectors: Hypervectors) -> int:
+    """Return the dimension, or raise if these are not hypervectors."""
+    if not isinstance(vectors, Hypervectors):
+        raise ArgumentError(
+            f"expected Hypervectors, not {type(vectors).__name__}. "
+            "Hypervectors.from_bits converts an array, and stack joins a list."
+        )
+    return vectors.dim
 
 
 def check_dim(vectors: Hypervectors, dim: int) -> None:
     """Raise unless these are hypervectors of `dim` bits."""
-    if not isinstance(vectors, Hypervectors):
-        raise ArgumentError(
-            f"expected Hypervectors, not {type(vectors).__name__}. "
-            "Hypervectors.from_bits converts an array."
-        )
-    if vectors.dim != dim:
+    if dim_of(vectors) != dim:
         raise ArgumentError(f"vectors of {vectors.dim} bits do not go with vectors of {dim} bits.")
 
 

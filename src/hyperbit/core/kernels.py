@@ -14,8 +14,8 @@ BLOCK_BITS = 64 * BLOCK_WORDS
 TAP = np.dtype([("column", "<u2"), ("threshold", "<i2"), ("invert", "i1"), ("gap", "i1")])
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 4096
-
-cpu.follow_environment()
+_HEAP_ENTRIES = 1 << 22
+_EMPTY_ENTRY = (1 << 64) - 1
 
 
 def word_count(dim: int) -> int:
@@ -58,9 +58,13 @@ def distances(left: Words, right: Words) -> Integers:
 def nearest(queries: Words, items: Words, k: int) -> tuple[Integers, Integers]:
     """Return the rows and distances of each query's k nearest items; a tie goes to the first."""
     workers = cpu.threads()
-    heaps = np.full((workers, len(queries), k), np.iinfo(np.uint64).max, np.uint64)
-    _native.nearest(queries, items, heaps)
-    best = np.sort(np.concatenate(list(heaps), axis=1), axis=1)[:, :k].astype(np.int64)
+    best = np.empty((len(queries), k), np.int64)
+    step = max(_HEAP_ENTRIES // (workers * k), 1)  # every worker has a heap for every query
+    for first in range(0, len(queries), step):
+        some = queries[first : first + step]
+        heaps = np.full((workers, len(some), k), _EMPTY_ENTRY, np.uint64)
+        _native.nearest(some, items, heaps)
+        best[first : first + step] = np.sort(np.concatenate(heaps, axis=1), axis=1)[:, :k]
     return best & 0xFFFFFFFF, best >> 32
 
 
@@ -143,4 +147,16 @@ def pool_reservoir(
     return positives, states[len(codes) % 2]
 
 
-margin_epoch = _native.epoch
+def margin_epoch(
+    vectors: Words,
+    dim: int,
+    labels: Integers,
+    order: Integers,
+    margins: Integers,
+    weights: Integers,
+    shift: int,
+) -> Integers:
+    """Teach the int16 `weights` the rows in `order`, and return the lead that each of them had."""
+    leads = np.empty(len(order), np.int64)
+    _native.epoch(vectors, dim, labels, order, margins, weights, shift, leads)
+    return leads

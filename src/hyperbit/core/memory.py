@@ -35,7 +35,10 @@ class Match(NamedTuple):
 
 
 class ItemMemory(StoredModel):
-    """Vectors by name, a string or an integer. Adding or removing one takes constant time."""
+    """Vectors by name, a string or an integer. Adding or removing one takes constant time.
+
+    Any number of threads may search at once, while none adds or removes.
+    """
 
     kind = "item memory"
     mappable = True
@@ -150,8 +153,10 @@ class ItemMemory(StoredModel):
     def from_part(cls, part: Part) -> Self:
         memory = cls(Space.from_part(part.part("space"), MAX_DIM))
         dim = memory.space.dim
-        names = _as_names(json.loads(part.array("names", np.uint8, None).tobytes()))
-        memory._words = part.array("vectors", np.uint64, len(names), kernels.word_count(dim))
+        names = _stored_names(part.array("names", np.uint8, None).tobytes())
+        words = part.array("vectors", np.uint64, len(names), kernels.word_count(dim))
+        is_mapped = not words.flags.writeable
+        memory._words = words if is_mapped else kernels.padded(words, np.uint64, words.shape[1])
         memory._names = np.array(names, object)
         memory._rows = {name: row for row, name in enumerate(names)}
         require(len(memory) == len(names), "names")
@@ -176,6 +181,15 @@ class ItemMemory(StoredModel):
         words, names = kernels.aligned_zeros((size, self._words.shape[1])), np.empty(size, object)
         words[:used], names[:used] = self._words[:used], self._names[:used]
         self._words, self._names = words, names
+
+
+def _stored_names(text: bytes) -> list[Name]:
+    try:
+        names = json.loads(text)
+    except RecursionError:
+        names = None
+    require(isinstance(names, list), "names")
+    return _as_names(names)
 
 
 def _as_names(names: Any) -> list[Name]:

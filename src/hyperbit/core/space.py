@@ -55,13 +55,11 @@ class Space:
 
     def key(self, name: str) -> int:
         """Return the 64 bits from which a device makes any word of `space[name]`."""
-        if not isinstance(name, str):
-            raise ArgumentError(f"a vector's name must be a string, not {type(name).__name__}.")
-        return self._hash(name.encode(errors="surrogatepass"))
+        return self._hash(_utf8(name))
 
     def family_key(self, name: str) -> int:
         """Return the 64 bits from which a device makes the key of any vector in a family."""
-        return self._hash(_FAMILY_MARK + name.encode(errors="surrogatepass"))
+        return self._hash(_FAMILY_MARK + _utf8(name))
 
     def family_keys(self, count: int, name: str) -> Words:
         """Return the keys of `random(count, name)`."""
@@ -83,6 +81,12 @@ class Space:
         for byte in data:
             state = (state ^ byte) * _FNV_PRIME & _MASK
         return mix64(state)
+
+
+def _utf8(name: str) -> bytes:
+    if not isinstance(name, str):
+        raise ArgumentError(f"a vector's name must be a string, not {type(name).__name__}.")
+    return name.encode(errors="surrogatepass")
 
 
 def mix64(x: _Key) -> _Key:

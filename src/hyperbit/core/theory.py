@@ -16,13 +16,16 @@ from hyperbit.limits import MAX_DIM
 
 FALSE_MATCH_RATE = 1e-6
 _MOST_COUNT = 1 << 62
+_MOST_EXACT_COUNT = 1000
 _normal_cdf = np.vectorize(NormalDist().cdf)
 
 
 def member_distance(count: int) -> float:
     """Return the expected distance from a bundle of `count` random vectors to each of them."""
     n = whole_number("count", count, 1, _MOST_COUNT) | 1
-    return 0.5 - math.exp(math.lgamma(n) - 2 * math.lgamma((n + 1) / 2) - n * math.log(2))
+    if n < _MOST_EXACT_COUNT:
+        return 0.5 - math.comb(n - 1, (n - 1) // 2) / (1 << n)
+    return 0.5 - 1 / math.sqrt(2 * math.pi * (n - 0.5))  # Stirling: right to seven digits here
 
 
 def overlap_distance(count: int, common: int) -> float:
@@ -46,7 +49,9 @@ def sigmas_above_chance(distance: float, dim: int) -> float:
 
 def chance_of_match(distance: float, dim: int, items: int = 1) -> float:
     """Return the probability that the nearest of `items` strangers is at least this near."""
-    one = float(_stranger_cdf(dim)[min(round(distance * dim), dim)])
+    if not 0 <= distance <= 1:
+        raise ArgumentError(f"a distance is a share of the bits, from 0 to 1, not {distance}.")
+    one = float(_stranger_cdf(dim)[round(distance * dim)])
     return 1.0 if one >= 1 else -math.expm1(items * math.log1p(-one))
 
 
@@ -75,14 +80,16 @@ def bundle_recall(dim: int, count: int, symbols: int) -> float:
 def graph_neuron_capacity(dim: int, point_probability: float = 1e-6) -> int:
     """Return the Holographic Graph Neuron's capacity (Kleyko, Osipov and others).
 
-    That is the largest odd bundle for which no distance is likelier than `point_probability` both
-    for a member and for a stranger; 0 if there is none.
+    That is the largest odd bundle with a distance between its members and strangers that is no
+    likelier than `point_probability` for either; 0 if there is none.
     """
     floor = math.log(_rate("point_probability", point_probability))
-    stranger = _log_binomial(whole_number("dim", dim, 1, MAX_DIM), 0.5) > floor
+    stranger = _log_binomial(whole_number("dim", dim, 1, MAX_DIM), 0.5)
 
     def meet(half: int) -> bool:
-        return bool((stranger & (_log_binomial(dim, member_distance(2 * half + 1)) > floor)).any())
+        member = member_distance(2 * half + 1)
+        likelier = np.maximum(stranger, _log_binomial(dim, member))
+        return bool((likelier[math.ceil(member * dim) : dim // 2 + 1] > floor).all())
 
     return max(2 * bisect.bisect_left(range(dim), True, key=meet) - 1, 0)
 
@@ -123,7 +130,7 @@ def _bits_needed(count: int, items: int, error_rate: float, bit_errors: float) -
     stranger = -NormalDist().inv_cdf(rate / whole_number("items", items, 1, _MOST_COUNT))
     member = -NormalDist().inv_cdf(rate)
     # A member's own spread is a little less than a stranger's; the slack covers whole-bit steps.
-    return math.ceil(((stranger + member) / similarity) ** 2)
+    return max(math.ceil((max(stranger + member, 0) / similarity) ** 2), 1)
 
 
 def _log_binomial(trials: int, p: float) -> Floats:

@@ -74,5 +74,6 @@ class NgramEncoder:
 
 
 def fold_letter(letter: str) -> str:
-    """Return a letter in lower case, or a plain space. One letter always gives one letter."""
-    return " " if letter.isspace() else letter.lower()[0]
+    """Return a letter without its case, or a plain space. One letter always gives one letter."""
+    folded = " " if letter.isspace() else letter.casefold()
+    return folded if len(folded) == 1 else letter.lower()[0]

@@ -1,5 +1,6 @@
 """Writing a file so that a kill or a full disk leaves the old one whole."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ def replace_file(path: str | os.PathLike[str], chunks: Iterable[bytes | memoryvi
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise DataError(f"{path} is a folder or a device. Give the name of a file to write.")
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -25,4 +26,5 @@ def replace_file(path: str | os.PathLike[str], chunks: Iterable[bytes | memoryvi
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()

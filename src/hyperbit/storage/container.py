@@ -29,9 +29,15 @@ FilePath = str | os.PathLike[str]
 def write_model(path: FilePath, kind: str, root: Part, *, mappable: bool = False) -> None:
     """Store `root`. Only a `mappable` model, which need never be in memory, may be any size."""
     arrays: dict[str, Array] = {}
-    model = {"kind": kind, "root": _flatten(root, "", arrays)}
+    # The checksum must be of what a reader will see: JSON turns keys into text, which sorts anew.
+    model = json.loads(_canonical({"kind": kind, "root": _flatten(root, "", arrays)}))
     envelope = {"format": FORMAT_VERSION, "sha256": _checksum(model, arrays), **model}
-    content = memoryview(safetensors.numpy.save(arrays, {_METADATA_KEY: _canonical(envelope)}))
+    try:
+        content = memoryview(safetensors.numpy.save(arrays, {_METADATA_KEY: _canonical(envelope)}))
+    except safetensors.SafetensorError as error:
+        raise LimitError(
+            f"the names and settings in {path} would pass 100 MB ({error}). Use shorter names."
+        ) from error
     if not mappable:
         _check_size(path, len(content))
     # Trailing spaces are allowed in the header; these put mapped vectors on cache lines.
@@ -101,6 +107,8 @@ def _view(data: Array, entry: dict[str, Any]) -> Array:
 
 def _flatten(part: Part, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
     for name, array in part.arrays.items():
+        if prefix + name in arrays or array.dtype not in _DTYPES.values():
+            raise ValueError(f"the array {prefix}{name} of {array.dtype} could not be read back")
         arrays[prefix + name] = np.asarray(array, order="C")
     parts = {name: _flatten(sub, f"{prefix}{name}/", arrays) for name, sub in part.parts.items()}
     return {"settings": part.settings, "arrays": sorted(part.arrays), "parts": parts}

@@ -1,0 +1,154 @@
+"""The laws of the algebra. Those that hold exactly are tried at awkward dimensions too."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import hyperbit as hb
+from hyperbit import bind, bundle, distance, permute
+from hyperbit.core.noise import flip_bits
+from hyperbit.errors import ArgumentError
+from tests import oracle
+
+seeds = st.integers(0, 2**64 - 1)
+spaces = st.builds(
+    hb.Space, st.sampled_from([1, 63, 64, 65, 512, 10_000]) | st.integers(1, 1100), seeds
+)
+wide_spaces = st.builds(hb.Space, st.just(10_000), seeds)
+shifts = st.integers(-20_000, 20_000) | st.sampled_from([0, 64, 512, -(2**63)])
+counts = st.integers(1, 8)
+odd_counts = st.sampled_from([1, 3, 5, 7])
+
+
+def about(expected):
+    """Five standard deviations of a distance at 10,000 bits."""
+    return pytest.approx(expected, abs=0.025)
+
+
+@given(spaces)
+def test_binding_commutes_associates_and_undoes_itself(space):
+    a, b, c = space.random(3)
+    assert_array_equal(bind(a, b).bits, a.bits ^ b.bits)
+    assert a ^ b == b ^ a
+    assert (a ^ b) ^ c == a ^ (b ^ c) == bind(a, b, c)
+    assert a ^ b ^ b == a
+
+
+@given(spaces, shifts, shifts)
+def test_permutation_is_a_cyclic_shift_and_can_be_undone(space, j, k):
+    many = space.random(3)
+    assert_array_equal(permute(many, k).words, oracle.pack(np.roll(many.bits, k % space.dim, 1)))
+    assert permute(permute(many, k), -k) == many
+    assert permute(permute(many, j), k) == permute(many, (j + k) % space.dim)
+
+
+@given(spaces, counts, st.randoms())
+def test_bundling_commutes(space, count, random):
+    members = list(space.random(count))
+    assert bundle(members) == bundle(random.sample(members, count)) == bundle(hb.stack(members))
+
+
+@given(spaces, counts)
+def test_a_bundle_has_the_majority_and_the_stated_ties(space, count):
+    members = space.random(count)
+    ones = members.bits.sum(axis=0)
+    odd = ones // np.gcd.reduce([*ones.tolist(), count]) % 2 == 1
+    tie = np.roll(odd, -1) ^ np.roll(2 * ones > count, -2)
+    assert_array_equal(bundle(members).bits, np.where(2 * ones == count, tie, 2 * ones > count))
+
+
+@given(spaces, odd_counts)
+def test_binding_distributes_exactly_over_an_odd_bundle(space, count):
+    key, members = space["key"], space.random(count)
+    assert key ^ bundle(members) == bundle(key ^ members)
+
+
+@given(wide_spaces, st.sampled_from([(2, 1 / 2), (4, 3 / 8), (6, 5 / 16)]))
+def test_over_an_even_bundle_it_differs_in_half_of_the_ties(space, count_and_ties):
+    (count, ties), key = count_and_ties, space["key"]
+    members = space.random(count)
+    difference = key ^ bundle(members) ^ bundle(key ^ members)
+    assert difference.bits.mean() == about(ties / 2)
+    assert not difference.bits[members.bipolar.sum(axis=0) != 0].any()
+
+
+@given(spaces, counts, shifts)
+def test_permutation_distributes_over_both(space, count, k):
+    key, members = space["key"], space.random(count)
+    assert permute(key ^ members, k) == permute(key, k) ^ permute(members, k)
+    assert permute(bundle(members), k) == bundle(permute(members, k))
+
+
+@given(spaces, shifts)
+def test_binding_and_permutation_keep_distances(space, k):
+    a, b, key = space.random(3)
+    assert distance(a, b) == np.mean(a.bits != b.bits)
+    assert distance(a, b) == distance(a ^ key, b ^ key) == distance(permute(a, k), permute(b, k))
+    assert [distance(a, a), distance(a, ~a)] == [0, 1]
+
+
+@given(wide_spaces, st.integers(1, 9999))
+def test_their_outputs_are_unlike_their_inputs(space, k):
+    a, b = space.random(2)
+    assert [distance(a, other) for other in (b, a ^ b, permute(a, k))] == about([0.5] * 3)
+
+
+@given(wide_spaces, counts)
+def test_a_bundle_is_like_its_members_and_unlike_a_stranger(space, count):
+    members = space.random(count)
+    assert distance(bundle(members), members) == about(hb.theory.member_distance(count))
+    assert distance(bundle(members), space["stranger"]) == about(0.5)
+
+
+@given(wide_spaces, st.sampled_from([2, 4]), st.sampled_from([1, 2]))
+def test_ties_leave_unrelated_bundles_unrelated_and_like_ones_alike(space, count, weight):
+    ours, theirs = space.random(count, "ours"), space.random(count, "theirs")
+    assert distance(bundle(ours, weight), bundle(theirs, weight)) == about(0.5)
+    assert distance(bundle(ours, weight), bundle(flip_bits(ours, 0.01), weight)) < 0.06
+
+
+def test_a_bundle_is_no_chain_of_pairs():
+    members = hb.Space().random(15)
+    assert np.ptp(distance(bundle(members), members)) < 0.03
+
+
+def test_a_bundle_of_more_than_65535_is_won_by_one_vote(target):
+    pair = hb.Space(65).random(2)
+    assert bundle(pair[np.repeat([0, 1], [70_000, 70_001])]) == pair[1]
+
+
+def test_batches_pair_up_or_meet_one_vector():
+    space = hb.Space(65)
+    many, others, one = space.random(3), space.random(2, "others"), space["one"]
+    assert list(one ^ many) == list(many ^ one) == [one ^ vector for vector in many]
+    assert distance(many, many[::-1]).tolist() == [
+        distance(many[0], many[2]),
+        0,
+        distance(many[2], many[0]),
+    ]
+    assert_array_equal(hb.pairwise_distances(others, many), [distance(v, many) for v in others])
+    none = space.random(0)
+    assert len(one ^ none) == len(permute(none)) == len(distance(none, one)) == 0
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda a: a ^ hb.Space(66)["a"], "66 bits do not go with vectors of 65"),
+        (lambda a: bundle([a, hb.Space(66)["a"]]), "66 bits do not go"),
+        (lambda a: hb.stack([a] * 2) ^ hb.stack([a] * 3), "cannot be paired"),
+        (lambda a: bundle([]), "at least one"),
+        (lambda a: bundle(a[:0]), "nothing to take the majority of"),
+        (lambda a: bundle(a, a), r"bundle\(\[a, b\]\)"),
+        (lambda a: bind([a, a]), "one by one"),
+        (lambda a: distance(a.bits, a.bits), "from_bits"),
+        (lambda a: permute(a.bits), "from_bits"),
+        (lambda a: hb.pairwise_distances([a], a), "stack"),
+        (lambda a: permute(a, 1.5), "whole number"),
+    ],
+)
+def test_a_mistake_is_named(mistake, message):
+    with pytest.raises(ArgumentError, match=message):
+        mistake(hb.Space(65)["a"])

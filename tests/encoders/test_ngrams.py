@@ -1,0 +1,79 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+import hyperbit as hb
+from hyperbit.encoders import ngrams
+from hyperbit.errors import ArgumentError, DataError
+
+SPACE = hb.Space(65)
+any_text = st.text(
+    st.characters(exclude_categories=()) | st.sampled_from("ab e\u0301"), max_size=12
+)
+
+
+def by_the_algebra(text, n):
+    letters = SPACE[list(unicodedata.normalize("NFC", text).ljust(n))]
+    grams = [
+        hb.bind(*(hb.permute(letters[start + j], n - 1 - j) for j in range(n)))
+        for start in range(len(letters) - n + 1)
+    ]
+    return hb.bundle(grams if len(grams) % 2 else [*grams, SPACE.random(1, "tie")])
+
+
+@given(st.lists(any_text, max_size=3), st.integers(1, 5))
+@example(["", "ends in nothing\0\0"], 3)
+@example(["\ud83d", "\udc1d", "🐝\U0010ffff", "ЧЕЛОВЕК 東京"], 16)
+def test_any_text_is_the_bundle_of_its_grams(texts, n):
+    assert list(hb.NgramEncoder(SPACE, n).encode(texts)) == [by_the_algebra(t, n) for t in texts]
+
+
+def test_a_text_does_not_depend_on_its_batch(target, monkeypatch):
+    encoder, texts = hb.NgramEncoder(SPACE), [chr(0x4E00 + n) * n + "tail" for n in range(40)]
+    alone = [encoder.encode(text) for text in texts]
+    assert alone[0].is_single
+    assert list(encoder.encode(iter(texts))) == list(encoder.encode(np.array(texts))) == alone
+    monkeypatch.setattr(ngrams, "_LETTERS_PER_CALL", 25)
+    assert list(encoder.encode(texts)) == alone
+
+
+def test_more_than_65535_grams_are_counted_exactly(target):
+    assert hb.NgramEncoder(SPACE, 1).encode("a" * 70_000 + "b" * 70_001) == SPACE["b"]
+
+
+def test_order_matters_and_shared_grams_make_texts_alike():
+    encoded = hb.NgramEncoder(hb.Space()).encode(
+        ["hyperdimensional", "hyperdimension", "lanoisnemidrepyh"]
+    )
+    alike, backwards = hb.distance(encoded[0], encoded[1:])
+    assert alike < 0.2
+    assert backwards == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("  Luleå\tKIRUNA\n", "lulea\u030a kiruna"),
+        ("ΟΔΟΣ", "οδος"),
+        ("İSTANBUL", "istanbul"),
+        ("STRAẞE", "straße"),
+    ],
+)
+def test_folding_ignores_case_and_the_kind_of_space(written, plain):
+    folding, exact = hb.NgramEncoder(SPACE, fold=True), hb.NgramEncoder(SPACE)
+    assert folding.encode(written) == folding.encode(plain)
+    assert exact.encode(written) != exact.encode(plain)
+
+
+def test_folding_marks_the_ends_of_a_text():
+    assert hb.NgramEncoder(SPACE, fold=True).encode("Word") == by_the_algebra(" word ", 3)
+
+
+def test_a_mistake_is_named():
+    with pytest.raises(DataError, match='text 1 is "None"'):
+        hb.NgramEncoder(SPACE).encode(["fine", None])
+    with pytest.raises(ArgumentError, match="from 1 to 16"):
+        hb.NgramEncoder(SPACE, 17)

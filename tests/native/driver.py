@@ -1,0 +1,124 @@
+"""A stand-in for `hyperbit._native` that sends each job to driver.cpp in another process."""
+
+import hashlib
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+HERE = Path(__file__).parent
+NATIVE = HERE.parents[1] / "native"
+BUILT = HERE.parents[1] / "build" / "drivers"
+KERNELS = (
+    *("generate", "distances", "nearest", "count", "majority", "table"),
+    *("dot_bytes", "dot_bits", "transpose", "epoch", "reservoir"),
+)
+NUMBER, INPUT, OUTPUT = range(3)
+LEFT_TILE, RIGHT_TILE = 7, 9  # small and odd, so that few rows reach every edge of a tile
+WORKERS = 2
+
+
+def build(compiler, target, flags):
+    """Compile the driver for one target, unless these very sources have been compiled before."""
+    sources = [HERE / "driver.cpp", NATIVE / "targets" / f"{target}.cpp"]
+    command = [compiler, "-std=c++17", f"-I{NATIVE}", f"-DTARGET=k{target.title()}", *flags]
+    files = sorted([*sources, *NATIVE.glob("*.h"), *NATIVE.glob("kernels/*"), *HERE.glob("*/*.h")])
+    digest = hashlib.sha256(repr([command, *map(Path.read_bytes, files)]).encode()).hexdigest()
+    program = BUILT / f"{target}-{digest[:16]}"
+    with FileLock(program.with_suffix(".lock")):
+        if not program.exists():
+            subprocess.run([*command, *sources, "-o", program.with_suffix(".new")], check=True)
+            program.with_suffix(".new").replace(program)
+    return program
+
+
+@dataclass
+class Output:
+    array: np.ndarray
+
+
+class Driver:
+    """Each method fills in a job of native/jobs.h, field by field."""
+
+    def __init__(self, process):
+        self._process = process
+
+    def generate(self, keys, dim, out):
+        self._run("generate", len(keys), keys, dim, out.shape[1], Output(out))
+
+    def distances(self, left, right, out):
+        self._run("distances", *_tiles(left, right), left, right, left.shape[1], Output(out))
+
+    def nearest(self, queries, items, heaps):
+        fields = queries, items, items.shape[1], heaps.shape[2], Output(heaps)
+        self._run("nearest", *_tiles(queries, items), *fields, workers=len(heaps))
+
+    def dot(self, left, right, left_is_bits, out):
+        kernel = "dot_bits" if left_is_bits else "dot_bytes"
+        self._run(kernel, *_tiles(left, right), left, right, right.shape[1], Output(out))
+
+    def count(self, vectors, rows, planes):
+        words = vectors.shape[1]
+        self._run("count", words // 8, vectors, rows, len(rows), words, len(planes), Output(planes))
+
+    def majority(self, table, symbols, starts, tie, out):
+        blocks, symbol_count, n, _ = table.shape
+        sizes = len(out), symbol_count, n, 8 * blocks
+        tasks = _pieces(len(out), 16) * blocks
+        self._run("majority", tasks, table, symbols, starts, tie, *sizes, Output(out))
+
+    def table(self, numbers, vectors, taps, bind, out):
+        (rows, words), (dim, tap_count, _) = out.shape, taps.shape
+        scratch = np.zeros((WORKERS, 24 * numbers.shape[1] + 512 * len(vectors)), np.uint64)
+        sizes = rows, numbers.shape[1], len(vectors), tap_count, bind, dim, words
+        self._run("table", _pieces(rows, 64), numbers, vectors, taps, *sizes, scratch, Output(out))
+
+    def transpose(self, vectors, out):
+        tasks = _pieces(len(vectors), 64)
+        self._run("transpose", tasks, vectors, *vectors.shape, out.shape[1], Output(out))
+
+    def epoch(self, vectors, dim, labels, order, margins, weights, shift, leads):
+        classes, length = weights.shape
+        inputs = vectors, labels, order, margins, len(order), dim, length // 64, classes, shift
+        scratch = (
+            np.zeros(size, np.uint8) for size in (4 * length, classes * length, 16 * classes)
+        )
+        self._run("epoch", 1, *inputs, Output(weights), Output(leads), *scratch)
+
+    def reservoir(self, items, codes, clip, states, positives):
+        sizes = codes.shape[1], items.shape[1], clip, len(states)
+        counts = 0 if positives is None else Output(positives)
+        self._run("reservoir", len(codes), items, codes, *sizes, Output(states), counts)
+
+    def _run(self, kernel, tasks, *fields, workers=WORKERS):
+        request = [_words(KERNELS.index(kernel), tasks, workers), *map(_field, fields)]
+        self._process.stdin.write(b"".join(request))
+        self._process.stdin.flush()
+        for array in (field.array for field in fields if isinstance(field, Output)):
+            answer = self._process.stdout.read(array.nbytes)
+            assert len(answer) == array.nbytes, "the driver stopped: see its standard error"
+            array[...] = np.frombuffer(answer, array.dtype).reshape(array.shape)
+
+
+def _field(value):
+    if isinstance(value, Output):
+        return _words(OUTPUT, value.array.nbytes) + value.array.tobytes()
+    if isinstance(value, np.ndarray):
+        return _words(INPUT, value.nbytes) + value.tobytes()
+    return _words(NUMBER, value)
+
+
+def _words(*values):
+    return np.array(values, np.uint64).tobytes()
+
+
+def _pieces(count, size):
+    return -(-count // size)
+
+
+def _tiles(left, right):
+    """Return the number of tasks, and the fields of a Tiling."""
+    tasks = _pieces(len(left), LEFT_TILE) * _pieces(len(right), RIGHT_TILE)
+    return tasks, len(left), len(right), LEFT_TILE, RIGHT_TILE

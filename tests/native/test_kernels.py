@@ -1,0 +1,180 @@
+"""Every kernel against the oracle, on every target."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from hyperbit.core import kernels
+from tests import oracle
+from tests.oracle import pack
+
+pytestmark = pytest.mark.usefixtures("machine")
+awkward_dims = pytest.mark.parametrize("dim", [1, 63, 65, 512, 10_000])
+PAIRS_OF_ROWS = [(0, 3), (3, 0), (1, 1), (9, 14)]
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def bits(random, *shape):
+    return random.integers(2, size=shape, dtype=np.uint8)
+
+
+def filled(rows, dim):
+    """Return an output in which a kernel that skips a word, or the padding, leaves a trace."""
+    return ~np.zeros((rows, kernels.word_count(dim)), np.uint64)
+
+
+@awkward_dims
+def test_generate(random, dim):
+    keys = np.array([0, 2**64 - 1, *random.integers(2**63, size=2).tolist()], np.uint64)
+    for some in (keys, keys[:0]):
+        assert_array_equal(kernels.generate(some, dim), pack(oracle.generate(some, dim)))
+
+
+@awkward_dims
+def test_distances(random, dim):
+    for rows in PAIRS_OF_ROWS:
+        left, right = (bits(random, count, dim) for count in rows)
+        found = kernels.distances(pack(left), pack(right))
+        assert_array_equal(found, oracle.distances(left, right))
+
+
+def test_a_distance_may_pass_16_bits():
+    zeros = np.zeros((1, 600_000), np.uint8)
+    assert kernels.distances(pack(zeros), pack(1 - zeros)) == 600_000
+
+
+@awkward_dims
+def test_nearest(random, dim):
+    items = bits(random, 11, dim)[random.integers(11, size=23)]  # repeats make ties
+    for count, k in [(0, 2), (1, 1), (9, 5), (2, 23)]:
+        queries = bits(random, count, dim)
+        found = kernels.nearest(pack(queries), pack(items), k)
+        assert_array_equal(found, oracle.nearest(queries, items, k))
+
+
+@awkward_dims
+def test_count(random, dim):
+    vectors = bits(random, 20, dim)
+    for count in (0, 1, 15, 16, 17, 257):
+        rows = random.integers(20, size=count)
+        found = kernels.count_ones(pack(vectors), dim, rows)
+        assert_array_equal(found, oracle.count(vectors, rows))
+
+
+def test_a_count_may_pass_16_bits(random):
+    vectors, rows = bits(random, 3, 65), random.integers(3, size=66_000)
+    expected = oracle.count(vectors, rows)
+    assert expected.max() == len(rows)
+    assert_array_equal(kernels.count_ones(pack(vectors), 65, rows), expected)
+
+
+def check_majority(random, dim, n, sequences):
+    by_position, tie = bits(random, n, 5, dim), bits(random, dim)
+    table, out = kernels.gram_table(list(pack(by_position))), filled(len(sequences), dim)
+    symbols = np.concatenate([np.zeros(0, int), *sequences])
+    kernels.majority(table, symbols, np.cumsum([0, *map(len, sequences)]), pack(tie), out)
+    expected = [oracle.majority(by_position, sequence, tie) for sequence in sequences]
+    assert_array_equal(out, pack(np.array(expected, np.uint8).reshape(-1, dim)))
+
+
+@awkward_dims
+@pytest.mark.parametrize("n", [1, 3, 4, 6])
+def test_majority(random, dim, n):
+    lengths = [*range(20), 35, 36, 254 + n, 255 + n] if dim < 1000 else [0, 2, 20, 21]
+    check_majority(random, dim, n, [random.integers(5, size=length) for length in lengths])
+    check_majority(random, dim, n, [])
+
+
+def test_a_majority_of_more_than_65535_is_won_by_one_vote(random):
+    check_majority(random, 65, 1, [np.repeat([0, 1], [33_000, 33_001])])
+
+
+@pytest.mark.parametrize(
+    ("dim", "rows", "number_count", "vector_count", "tap_count"),
+    [
+        (1, 1, 1, 0, 1),
+        (63, 0, 2, 1, 3),
+        (65, 130, 3, 2, 15),
+        (600, 64, 0, 2, 4),
+        (10_000, 3, 2, 1, 3),
+    ],
+)
+@pytest.mark.parametrize("bind", [False, True])
+def test_table(random, dim, rows, number_count, vector_count, tap_count, bind):
+    # So few values make many numbers equal to their threshold.
+    numbers = random.choice(np.array([-32768, -1, 0, 1, 2, 32767], np.int16), (rows, number_count))
+    vectors = bits(random, vector_count, rows, 64 * kernels.word_count(dim))
+    taps = np.zeros((dim, tap_count), kernels.TAP)
+    taps["column"] = random.integers(number_count + vector_count, size=taps.shape)
+    taps["threshold"] = random.choice([-1, 0, 1, 32766, 32767], taps.shape)
+    taps["invert"], taps["gap"] = random.integers(-1, 1, (2, *taps.shape))
+    out = filled(rows, dim)
+    kernels.poll_table(numbers, pack(vectors), taps, bind, out)
+    assert_array_equal(out, pack(oracle.table(numbers, vectors, taps, bind)))
+
+
+@awkward_dims
+def test_dot_bytes(random, dim):
+    for rows, (most_left, most_right) in zip(
+        PAIRS_OF_ROWS, [(128, 127), (255, 64)] * 2, strict=True
+    ):
+        left = random.integers(most_left + 1, size=(rows[0], dim))
+        right = random.integers(-most_right, most_right + 1, (rows[1], dim))
+        found = kernels.dot_bytes(kernels.padded(left, np.uint8), kernels.padded(right, np.int8))
+        assert_array_equal(found, oracle.dot(left, right))
+
+
+@pytest.mark.parametrize(("left", "right"), [(128, -128), (128, 127), (255, -64), (255, 64)])
+def test_the_largest_products_do_not_saturate(left, right):
+    found = kernels.dot_bytes(
+        np.full((1, 1024), left, np.uint8), np.full((1, 1024), right, np.int8)
+    )
+    assert found == 1024 * left * right
+
+
+@awkward_dims
+def test_dot_bits(random, dim):
+    for rows in PAIRS_OF_ROWS:
+        vectors, weights = bits(random, rows[0], dim), random.integers(-128, 128, (rows[1], dim))
+        padded = kernels.padded(weights, np.int8, 64 * kernels.word_count(dim))
+        assert_array_equal(kernels.dot_bits(pack(vectors), padded), oracle.dot(vectors, weights))
+
+
+@awkward_dims
+def test_transpose(random, dim):
+    for rows in (0, 1, 64, 65, 513) if dim < 1000 else (65,):
+        vectors = bits(random, rows, dim)
+        assert_array_equal(kernels.transpose(pack(vectors), dim), pack(oracle.transpose(vectors)))
+
+
+@awkward_dims
+@pytest.mark.parametrize(("classes", "shift", "steps"), [(2, 0, 0), (2, 0, 7), (5, 2, 13)])
+def test_epoch(random, dim, classes, shift, steps):
+    vectors, margins = bits(random, 6, dim), random.integers(dim + 1, size=6)
+    labels, order = (
+        random.integers(n, size=s, dtype=np.int32) for n, s in [(classes, 6), (6, steps)]
+    )
+    start = random.integers(-150, 150, (classes, dim)) << shift
+    weights = kernels.padded(start, np.int16, 64 * kernels.word_count(dim))
+    leads = kernels.margin_epoch(pack(vectors), dim, labels, order, margins, weights, shift)
+    expected, expected_leads = oracle.epoch(vectors, labels, order, margins, start, shift)
+    assert leads.tolist() == expected_leads
+    assert_array_equal(weights, kernels.padded(expected, np.int16, weights.shape[1]))
+
+
+@awkward_dims
+@pytest.mark.parametrize(("channels", "clip", "most"), [(1, 3, 1), (1, 127, 127), (3, 100, 127)])
+def test_reservoir(random, dim, channels, clip, most):
+    items = random.integers(-most, most + 1, (4, dim), dtype=np.int8)
+    state = random.integers(-clip, clip + 1, dim, dtype=np.int8)
+    for steps in (0, 6, 7):
+        codes = random.integers(4, size=(steps, channels))
+        expected = oracle.reservoir(items, codes, clip, state)
+        assert_array_equal(kernels.run_reservoir(items, codes, clip, state), expected)
+        positives, last = kernels.pool_reservoir(items, codes, clip, state)
+        assert_array_equal(positives, (expected > 0).sum(axis=0))
+        assert_array_equal(last, [state, *expected][-1])
