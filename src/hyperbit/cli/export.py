@@ -16,7 +16,9 @@ def run(
     ],
     name: Annotated[
         str | None,
-        typer.Option(metavar="WORD", help="Starts each C symbol. By default, the model's file name."),
+        typer.Option(
+            metavar="WORD", help="Starts each C symbol. By default, the model's file name."
+        ),
     ] = None,
     cpu: Annotated[
         str | None,
@@ -26,16 +28,26 @@ def run(
             help="Measure flash and RAM for a CPU such as cortex-m0, with arm-none-eabi-gcc.",
         ),
     ] = None,
+    sample: Annotated[
+        Path | None,
+        typer.Option(
+            "--count",
+            metavar="FILE",
+            help="Count the instructions and memory traffic for a few lines of input, under QEMU.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a model as C99 for a microcontroller.
 
     `make -C DIR` then builds DIR/predict, which runs the same code on this computer.
     """
+    from hyperbit.export.costs import count
     from hyperbit.export.footprint import measure
     from hyperbit.export.project import export, name_for
     from hyperbit.loading import load
 
+    lines = None if sample is None else sample.read_bytes()
     done = export(load(model), output, name_for(model) if name is None else name)
     size = done if cpu is None else measure(output, cpu)
     facts: dict[str, Any] = {
@@ -47,4 +59,6 @@ def run(
         "flash_and_ram": f"measured for {cpu}" if cpu else "at most, for cortex-m0 or m4",
         **done.facts,
     }
+    if lines is not None:
+        facts |= count(output, lines, cpu or "cortex-m0")._asdict()
     (print_json if as_json else print_facts)(facts)

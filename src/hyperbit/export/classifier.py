@@ -47,7 +47,7 @@ def describe(model: "Classifier", plan: Plan) -> None:
 
 
 def _describe_learning(model: "Classifier", plan: Plan) -> None:
-    sums = np.zeros(0) if model.statistics is None else model.statistics.sums
+    sums = np.zeros(0) if model.knowledge.sums is None else model.statistics.sums
     largest = int(np.abs(sums).max(initial=0)) + _ROOM_TO_LEARN
     if largest >= 1 << 31:
         raise ExportError("this model's class sums are too large for a device's 32 bits.")

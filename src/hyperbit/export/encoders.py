@@ -52,7 +52,9 @@ def describe_table(encoder: TableEncoder, plan: Plan) -> str:
 
     kinds = columns.kinds
     notes = dict.fromkeys(columns.inputs, "left out") | kinds
-    for name, low, gain in zip(columns.numbers, scales.low.tolist(), scales.gain.tolist(), strict=True):
+    for name, low, gain in zip(
+        columns.numbers, scales.low.tolist(), scales.gain.tolist(), strict=True
+    ):
         notes[name] += f" from {low:.12g} to {low + TOP / gain:.12g}"
     plan.sizes |= {"COLUMNS": len(places), "NUMBERS": numbers, "CATEGORIES": categories}
     plan.sizes |= {"TEXTS": texts, "TOP": TOP}

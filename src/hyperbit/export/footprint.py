@@ -40,9 +40,16 @@ def measure(folder: str | os.PathLike[str], cpu: str = "cortex-m0") -> Footprint
     return Footprint(text + data, data + zeroed + _deepest_stack(graph), symbols)
 
 
+def require_tool(name: str) -> None:
+    if not shutil.which(name):
+        raise ExportError(
+            f"measuring needs the program {name}. On Debian, install make, gcc-arm-none-eabi, "
+            "libnewlib-arm-none-eabi and qemu-system-arm."
+        )
+
+
 def _run(folder: str, tool: str, *arguments: str) -> str:
-    if not shutil.which(_TOOLS + tool):
-        raise ExportError(f"measuring needs {_TOOLS}{tool}. On Debian, install gcc-arm-none-eabi.")
+    require_tool(_TOOLS + tool)
     done = subprocess.run([_TOOLS + tool, *arguments], cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise ExportError(f"{_TOOLS}{tool} failed: {done.stderr.strip()[:500]}")

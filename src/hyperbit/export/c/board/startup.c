@@ -11,6 +11,9 @@ int main(void);
 void _fini(void) {}
 
 static void reset(void) {
+#ifdef __ARM_FP
+  *(volatile unsigned long*)0xe000ed88 |= 0xful << 20;  // switches the floating-point unit on
+#endif
   memcpy(data_start, data_image, (size_t)(data_end - data_start));
   memset(bss_start, 0, (size_t)(bss_end - bss_start));
   initialise_monitor_handles();

@@ -1,6 +1,8 @@
 // Normalisation as Unicode's annex 15 defines it: decompose, sort the marks, compose.
 #include "normal.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,19 +108,34 @@ static char* normalise(const char* string, int fold) {
 
 char* normal_text(const char* text) { return normalise(text, 0); }
 
-// Drops a plain decimal number's plus sign and the zeros at its end. A code such as 007 stays.
-static char* spell_number(char* cell) {
-  char* digits = cell + (*cell == '+' || *cell == '-');
-  char* point = digits + strspn(digits, "0123456789");
-  char* end = *point == '.' ? point + 1 + strspn(point + 1, "0123456789") : point;
-  if (*end || point == digits || (*digits == '0' && point > digits + 1)) return cell;
-  while (end > point && (end[-1] == '0' || end[-1] == '.')) *--end = 0;
-  return *cell == '+' || !strcmp(digits, "0") ? digits : cell;
+#define DIGITS "0123456789"
+enum { LONGEST_SPELLING = 32 };
+
+// Returns a number's one spelling, in the cell or in `room`. A code such as 007 or 12E3 stays.
+static const char* spell_number(char* cell, char* room) {
+  char *digits = cell + (*cell == '+' || *cell == '-'), *end;
+  char* point = digits + strspn(digits, DIGITS);
+  const double value = strtod(cell, &end);
+  if (*end || end == cell || cell[strspn(cell, DIGITS "+-.eE")]) return cell;
+  const int is_code = (*cell == '0' && point > cell + 1) || !cell[strspn(cell, DIGITS "eE")];
+  if (is_code) return cell;
+  if (point > digits && (!*point || (*point == '.' && !point[1 + strspn(point + 1, "0")]))) {
+    *point = 0;  // digit for digit, since a double would round a long number
+    return *cell == '+' || !strcmp(digits, "0") ? digits : cell;
+  }
+  if (isinf(value)) return cell;
+  snprintf(room, LONGEST_SPELLING, "%.0f", value + 0.0);
+  const int is_whole = value > -1e22 && value < 1e22 && strtod(room, NULL) == value;
+  for (int precision = 1; !is_whole && precision <= 17; ++precision) {
+    snprintf(room, LONGEST_SPELLING, "%.*g", precision, value);
+    if (strtod(room, NULL) == value) break;
+  }
+  return room;
 }
 
 char* normal_category(const char* cell) {
-  char* composed = normal_text(cell);
-  char* folded = normalise(spell_number(composed), 1);
+  char *composed = normal_text(cell), room[LONGEST_SPELLING];
+  char* folded = normalise(spell_number(composed, room), 1);
   const char* word = strip(folded);
   word = !strcmp(word, "true") ? "yes" : !strcmp(word, "false") ? "no" : word;
   free(composed);

@@ -10,7 +10,7 @@ MODEL = $(wildcard src/*.c)
 HOST = $(wildcard host/*.c)
 HEADERS = $(wildcard src/*.h src/hyperbit/*.h host/*.h)
 ARM = $(CROSS)gcc $(STRICT) -mcpu=$(CPU) -mthumb -Os -ffunction-sections -fdata-sections \
-	-Wl,--gc-sections
+	-Wl,--gc-sections $(ARMFLAGS)
 
 # The micro:bit's memory is enlarged, since predict brings the C library and Unicode's tables.
 BOARD_cortex-m0 = microbit -global nrf51-soc.flash-size=0x400000 -global nrf51-soc.sram-size=0x400000
@@ -33,7 +33,7 @@ size: firmware-$(CPU).elf
 emulate: predict-$(CPU).elf
 	$(if $(BOARD_$(CPU)),,$(error CPU must be cortex-m0 or cortex-m4))
 	@qemu-system-arm -machine $(BOARD_$(CPU)) -display none -monitor none -serial none \
-		-semihosting-config enable=on,target=native -kernel $<
+		-semihosting-config enable=on,target=native $(QEMUFLAGS) -kernel $<
 
 clean:
 	rm -f predict predict-*.elf firmware-*.elf

@@ -1,0 +1,94 @@
+"""A classifier on imprecise hardware, simulated: bits that flip, and cells that are stuck."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hyperbit.arrays import Integers, Words
+from hyperbit.core.hypervectors import Hypervectors, stack
+from hyperbit.core.noise import flip_bits, stick_bits
+from hyperbit.core.space import MAX_SEED, Space
+from hyperbit.encoders.table import TableEncoder
+from hyperbit.errors import ArgumentError, whole_number
+from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.classifier.batches import encoded
+from hyperbit.models.classifier.inputs import KINDS
+
+if TYPE_CHECKING:
+    from hyperbit.models.classifier import Classifier
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImpreciseHardware:
+    """The share of faulty bits in the item memory, the query and the class memory.
+
+    A faulty bit is flipped or, with `stuck`, fixed at a random value. The faults of a memory stay
+    where they are, as do the stuck bits of the query's register; its flips differ for each query.
+    """
+
+    items: float = 0.0
+    query: float = 0.0
+    classes: float = 0.0
+    stuck: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        whole_number("seed", self.seed, 0, MAX_SEED)
+        for name in ("items", "query", "classes"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ArgumentError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
+
+    def scores(self, model: "Classifier", X: Any) -> Integers:
+        """Return what `model.scores(X)` would be on this hardware."""
+        encoder, weights = self._encoder(model.encoder), self._weights(model.weights)
+        batches = enumerate(encoded(encoder, KINDS[encoder.kind].convert(X)))
+        return np.concatenate([weights.scores(self._query(v, n)) for n, (_, v) in batches])
+
+    def predict(self, model: "Classifier", X: Any) -> Any:
+        return model.classes[self.scores(model, X).argmax(axis=1)]
+
+    def damage(self, vectors: Hypervectors, rate: float, place: str = "") -> Hypervectors:
+        """Return vectors as a memory holds them. Each named `place` has its own faulty cells."""
+        seed = Space(seed=self.seed).key(place) if place else self.seed
+        return (stick_bits if self.stuck else flip_bits)(vectors, rate, seed) if rate else vectors
+
+    def _encoder(self, encoder: Any) -> Any:
+        if not self.items:
+            return encoder
+        if not isinstance(encoder, TableEncoder):
+            return replace(encoder, space=_FaultySpace(encoder.space.dim, encoder.space.seed, self))
+        # Every vote is bound to a bit of its column's role, so a fault there spoils that one vote,
+        # as a fault in a stored level vector would.
+        faulty, taps = replace(encoder), encoder.taps.copy()
+        roles = self.damage(Hypervectors.from_bits(taps["invert"].T != 0), self.items, "roles")
+        taps["invert"] = -roles.bits.T.astype(np.int64)
+        vars(faulty)["taps"] = taps
+        return faulty
+
+    def _query(self, vectors: Hypervectors, batch: int) -> Hypervectors:
+        if not self.stuck:
+            return self.damage(vectors, self.query, f"query {batch}")
+        zeros = Hypervectors.from_bits(np.zeros((1, vectors.dim), bool))
+        low, high = (self.damage(cells, self.query, "query").words for cells in (zeros, ~zeros))
+        return Hypervectors(vectors.words & high | low, vectors.dim)
+
+    def _weights(self, weights: ClassWeights) -> ClassWeights:
+        dim = weights.values.shape[1]
+        held = self.damage(
+            Hypervectors.from_packed(weights.stored, dim * weights.bits), self.classes
+        )
+        return ClassWeights(
+            held.bipolar if weights.bits == 1 else held.packed.view(np.int8), weights.bits
+        )
+
+
+@dataclass(frozen=True)
+class _FaultySpace(Space):
+    """Each vector has faults of its own, which are the same whenever it is read."""
+
+    hardware: ImpreciseHardware = ImpreciseHardware()
+
+    def from_keys(self, keys: Words) -> Hypervectors:
+        pairs = zip(super().from_keys(keys), keys.tolist(), strict=True)
+        return stack(self.hardware.damage(v, self.hardware.items, f"item {k}") for v, k in pairs)

@@ -1,0 +1,161 @@
+"""A model of each kind, with lines for its host program and the answers that Python gives."""
+
+import copy
+import csv
+import io
+from typing import NamedTuple
+
+import numpy as np
+
+import hyperbit as hb
+from hyperbit.cli.output import printable
+
+ROWS = 200
+NASTY = ['say "hi"', "back\\slash\\", "*/ end /*", "größe 温度", "why??/", "two\nlines\t\x1b[0m"]
+WORDS = "the quick Ärger STRASSE straße ΟΔΟΣ οδός İstanbul Привет 日本語 😀 e\u0301 \u1112\u1161".split()
+
+
+class Case(NamedTuple):
+    model: object
+    lines: list
+    answers: list
+
+
+def csv_line(cells):
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def classified(model, examples):
+    scores = model.scores(examples)
+    return [[printable(model.labels[row.argmax()]), *map(str, row)] for row in scores]
+
+
+def table_case(model, table):
+    return Case(
+        model, list(map(csv_line, zip(*table.values(), strict=True))), classified(model, table)
+    )
+
+
+def sentences(random, count, words=WORDS):
+    return [" ".join(random.choice(words, random.integers(1, 6))) for _ in range(count)]
+
+
+def numbers():
+    """Values within, at and far past the ends of each range, and gaps."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2 * ROWS, 5)) * [1, 1e-9, 1e12, 3, 3] + [0, 0, 0, 1e6, 0]
+    y = (X[:, 0] > 0) + (X[:, 0] * X[:, 4] > 1) * 2
+    model = hb.Classifier(dim=500).fit(X[:ROWS], y[:ROWS])
+    ends = np.array([X[:ROWS].min(axis=0), X[:ROWS].max(axis=0)])
+    odd = np.outer([np.nan, 0, 5e-324, 1.7e308, -1.7e308], np.ones(5))
+    rows = [X[ROWS:], ends, np.nextafter(ends, np.inf), np.nextafter(ends, -np.inf), 2 * ends, odd]
+    scales, order = model.encoder.columns.scales, np.argsort(model.encoder.columns.numbers)
+    # Each of these lies where a reading tips over, so one rounding more or less would show.
+    tipping = (random.integers(0, 27720, (50, 5)) + 0.5 - 2**-10) / scales.gain + scales.low
+    rows = np.vstack([*rows, tipping[:, order]])
+    return Case(model, [csv_line(row) for row in rows.tolist()], classified(model, rows))
+
+
+def mixed_table(random, rows):
+    colours = ["Red", " red ", "dark  Blue", "TRUE", "yes", "", "Straße", "m²", "3.0", "3", "0.50"]
+    days = np.datetime64("1969-06-01") + 400 * random.integers(0, 99, rows)
+    clocks = random.choice(["", " 14:05:09", "T23:59:59.25Z", "T01:30+02:00"], rows)
+    return {
+        NASTY[0]: [
+            str(random.choice([round(x, 2), "", "NA"], p=[0.8, 0.1, 0.1]))
+            for x in random.normal(size=rows)
+        ],
+        NASTY[1]: random.choice([*colours, *NASTY], rows).tolist(),
+        "constant": ["7"] * rows,
+        NASTY[2]: [f"{day}{clock}" for day, clock in zip(days, clocks, strict=True)],
+        NASTY[3]: [f"{text}, and so on" for text in sentences(random, rows)],
+        NASTY[4]: random.choice(["true", "False", ""], rows).tolist(),
+    }
+
+
+def mixed():
+    """Gaps, categories, dates, text and a column that is left out, under awkward names."""
+    random = np.random.default_rng(1)
+    model = hb.Classifier("bundle", dim=300).fit(
+        mixed_table(random, ROWS), random.choice(NASTY, ROWS)
+    )
+    assert set(model.encoder.columns.kinds.values()) == {"number", "category", "date", "text"}
+    table = mixed_table(random, ROWS)
+    table[NASTY[1]][:2], table[NASTY[2]][0], table[NASTY[3]][0] = ["unseen", "ＲＥＤ"], "", ""
+    return table_case(model, table)
+
+
+def text():
+    random = np.random.default_rng(2)
+    texts = [*sentences(random, 30, WORDS[:7]), *sentences(random, 30, WORDS[5:])]
+    model = hb.Classifier(dim=333, bits=1).fit(texts, ["west"] * 30 + ["east"] * 30)
+    lines = ["", " ", "a", "\u2003 AB\t\u00a0c \x1c", "long " * 300, *sentences(random, ROWS)]
+    return Case(model, lines, classified(model, lines))
+
+
+def wave(random, steps):
+    """A seasonal series that only a reservoir can follow: its next value is no linear function."""
+    values = [0.3]
+    for _ in range(steps - 1):
+        values.append(3.9 * values[-1] * (1 - values[-1]))
+    return (
+        np.array(values) + np.sin(np.arange(steps) * 2 * np.pi / 12) + random.normal(0, 0.01, steps)
+    )
+
+
+def forecasts(model, table):
+    """Answers have the next forecasts as numbers, since C's logarithm is its own."""
+    model, answers = copy.copy(model), []
+    horizon = model.describe()["horizon"]
+    for row in zip(*table.values(), strict=True):
+        model.update({name: [value] for name, value in zip(table, row, strict=True)})
+        paths = [p.stepper.forecast(p.state, horizon) for p in model.predictors.values()]
+        firsts = [float(p.forecast(1, 0.8)[0, 0]) for p in model.predictors.values()]
+        answers.append([firsts, *map(str, np.concatenate(paths))])
+    return answers
+
+
+def forecaster():
+    random = np.random.default_rng(3)
+    steps = 400 + ROWS
+    growth = np.exp(np.arange(steps) / 60 + random.normal(0, 0.05, steps))
+    table = {NASTY[2]: wave(random, steps), NASTY[3]: growth, "load": random.normal(size=steps)}
+    past = {name: values[:400] for name, values in table.items()}
+    model = hb.Forecaster(3, dim=100).fit(past, NASTY[2:4], inputs=["load"])
+    future = {name: values[400:] for name, values in table.items()}
+    for values in future.values():
+        values[random.integers(ROWS, size=8)] = [np.nan] * 4 + [1e300, -1e300, 0, -1]
+    lines = [csv_line(map(float, row)) for row in zip(*future.values(), strict=True)]
+    return Case(model, lines, forecasts(model, future))
+
+
+def automaton():
+    """Two nodes with too many steps for one bundle, run on events and asked about steps."""
+    random = np.random.default_rng(4)
+    states, events, nodes = [*NASTY, "idle", "busy"], ["go", *NASTY[:3]], ["pump", NASTY[3]]
+
+    def draw(count, extra=()):
+        pools = {"node": nodes, "state": states, "event": events, "next_state": states}
+        return {n: random.choice([*pool, *extra], count).tolist() for n, pool in pools.items()}
+
+    model = hb.Automaton(node="node").fit(known := draw(60))
+    lines, answers, running = [], [], model.run()
+    for number, (node, _, event, _) in enumerate(
+        zip(*draw(ROWS // 2, ["new"]).values(), strict=True)
+    ):
+        if number % 25 == 24:
+            lines.append("")
+            running.end()
+        (move,) = running.step(event, node=node)
+        lines.append(csv_line([node, event]))
+        answers.append([str(int(move.allowed)), *map(printable, move.states)])
+    for table in (known, draw(ROWS // 2, ["new"])):
+        for node, *step in zip(*table.values(), strict=True):
+            lines.append(csv_line([node, *step]))
+            answers.append([str(int(node in nodes and model.allows(*step, node=node)))])
+    return Case(model, lines, answers)
+
+
+CASES = {case.__name__: case for case in (numbers, mixed, text, forecaster, automaton)}

@@ -1,0 +1,83 @@
+"""Every kind of model: on the host, on two emulated boards, and by size."""
+
+import re
+import subprocess
+
+import pytest
+
+from hyperbit.export import measure
+from tests.export.cases import CASES, ROWS
+
+FLOAT_OR_HEAP = re.compile(r"__aeabi_(c?[df]|\w+2[df])|__\w+[ds]f\d|alloc|free|sbrk")
+
+
+@pytest.fixture(scope="module", params=CASES)
+def built(request, device):
+    case = CASES[request.param]()
+    return case, device(case.model, request.param)
+
+
+def assert_same(found, answers):
+    assert len(found) == len(answers) >= ROWS
+    for row, (fields, (result, *scores)) in enumerate(zip(found, answers, strict=True)):
+        if isinstance(result, list):
+            fields[0] = [float(number) for number in fields[0].split(",")]
+            result = pytest.approx(result, rel=1e-13, abs=0)
+        assert fields == [result, *scores], f"row {row}"
+
+
+def test_the_host_gives_pythons_answers(built):
+    case, device = built
+    assert_same(device.predict(case.lines), case.answers)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
+def test_the_emulated_board_gives_pythons_answers(built, cpu):
+    case, device = built
+    assert_same(device.emulate(case.lines, cpu), case.answers)
+
+
+def test_the_data_is_device_bytes(built):
+    case, device = built
+    assert device.exported.device_bytes == case.model.describe()["device_bytes"]
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
+def test_firmware_needs_no_float_heap_or_libc_and_keeps_to_the_reported_size(built, cpu, tool):
+    tool("arm-none-eabi-gcc")
+    exported = built[1].exported
+    size = measure(exported.folder, cpu)
+    assert "main" in size.symbols
+    assert not list(filter(FLOAT_OR_HEAP.search, size.symbols))
+    assert 0.9 * exported.device_bytes < size.flash_bytes <= exported.flash_bytes
+    assert 0.3 * exported.ram_bytes < size.ram_bytes <= exported.ram_bytes
+
+
+@pytest.mark.parametrize("level", ["-O2", "-O3"])
+def test_the_library_is_warning_free_and_has_no_variables_or_outside_calls(built, level, tool):
+    folder = built[1].folder
+    sources = sorted(folder.glob("src/*.c"))
+    flags = "-std=c99 -Wall -Wextra -pedantic -Wshadow -Wconversion -Werror -ffreestanding -fno-pie"
+    together = ["-r", "-nostdlib", "-fno-stack-protector", "-o", folder.parent / "all.o"]
+    subprocess.run([tool("cc"), level, *flags.split(), *sources, *together], check=True)
+    listing = subprocess.check_output([tool("nm"), "-P", together[-1]], text=True)
+    kinds = {name: kind for name, kind, *_ in map(str.split, listing.splitlines())}
+    assert set(kinds.values()) <= set("Ttr")
+    assert all(name.startswith(f"{folder.name}_") for name in kinds if kinds[name] == "T")
+    headers = re.findall(
+        "#include <(.*)>", "".join(p.read_text() for p in folder.glob("src/**/*.[ch]"))
+    )
+    assert set(headers) == {"stddef.h", "stdint.h"}
+
+
+def test_the_sketch_compiles_as_arduino_does(built, tool, tmp_path):
+    folder = built[1].folder
+    (tmp_path / "Arduino.h").write_text(
+        "#include <stddef.h>\nenum { A0 };\nint analogRead(size_t);\nextern struct Port {\n"
+        "  void begin(long), println(const char*);\n  size_t readBytesUntil(char, char*, size_t);\n"
+        "} Serial;\n"
+    )
+    (sketch,) = folder.glob("examples/*/*.ino")
+    assert sketch.stem == sketch.parent.name
+    flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-include", tmp_path / "Arduino.h"]
+    subprocess.run([tool("c++"), *flags, "-I", folder / "src", "-x", "c++", sketch], check=True)
