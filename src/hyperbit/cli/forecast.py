@@ -13,7 +13,6 @@ from hyperbit.cli.progress import progress_bars
 from hyperbit.errors import ArgumentError, listed, quoted
 
 if TYPE_CHECKING:
-    from hyperbit.arrays import Floats
     from hyperbit.models.forecaster import Backtest, Forecast, Forecaster
     from hyperbit.schema.table import Table
 
@@ -55,7 +54,7 @@ def run(
     """Forecast a series, with intervals, and say how that did in a backtest."""
     from hyperbit.models.forecaster import Forecaster, check_coverage
     from hyperbit.models.forecaster.model import DEFAULT_HORIZON
-    from hyperbit.plot import picture_format, plot_forecast, save_figure
+    from hyperbit.plot import check_panels, picture_format, plot_forecast, save_figure
     from hyperbit.storage.container import looks_like_model
 
     check_coverage(coverage)
@@ -74,9 +73,15 @@ def run(
     else:
         direct = DEFAULT_HORIZON if horizon is None else horizon
         model = Forecaster(direct, season=season, dim=dim, seed=seed or 0)
-        history = _fit(model, data, column or [], inputs or "", time)
+        table, columns, further = _read(data, column or [], inputs or "", time)
+        if plot:
+            check_panels(len(columns))
+        with progress_bars():
+            model.fit(table, columns, inputs=further, time=time)
+        with warnings.catch_warnings(action="ignore"):  # training gave these notes already
+            history = model.source.history(table)
     forecast = model.forecast(horizon, coverage)
-    rows = _rows(model, forecast)
+    rows = list(_rows(model, forecast))  # before any file is written, in case the dates run out
     if output:
         model.save(output)
     if plot:
@@ -99,20 +104,16 @@ def _refuse_training(path: Path, **options: object) -> None:
             raise ArgumentError(f"{path} is a trained model, and --{name} is for training one.")
 
 
-def _fit(
-    model: "Forecaster", path: Path, columns: list[str], inputs: str, time: str | None
-) -> "Floats":
-    """Train the model, and return its series as it read them."""
+def _read(
+    path: Path, columns: list[str], inputs: str, time: str | None
+) -> tuple["Table", list[str], list[str]]:
+    """Return the table, the names of its series and those of its inputs."""
     from hyperbit.readers.tables import read_table
 
     expected = [name for names in (*columns, inputs, time or "") for name in split_names(names)]
     table = read_table(path, expect=expected)
     further = _names(table, [inputs])
-    chosen = _names(table, columns) or [_only_series(table, further, time)]
-    with progress_bars():
-        model.fit(table, chosen, inputs=further, time=time)
-    with warnings.catch_warnings(action="ignore"):  # training gave these notes already
-        return model.source.history(table)
+    return table, _names(table, columns) or [_only_series(table, further, time)], further
 
 
 def _names(table: "Table", lists: list[str]) -> list[str]:
@@ -137,16 +138,14 @@ def _rows(model: "Forecaster", forecast: "Forecast") -> Iterator[list[object]]:
     """Yield the header, and a row for each series at each step."""
     import numpy as np
 
-    source, places = model.source, forecast.axis(0, len(forecast))
-    labels = (
-        places.tolist() if source.time is None else np.char.replace(places.astype(str), "T", " ")
-    )
+    source, predictors = model.source, model.predictors
+    labels = [str(place).replace("T", " ") for place in forecast.axis(0, len(forecast))]
     paths = np.stack([forecast, forecast.lower, forecast.upper], -1).reshape(len(forecast), -1, 3)
     several = len(source.columns) > 1
     time = "date" if source.time in (*_RESULTS, "series") else source.time
     yield ["step" if time is None else time, *["series"] * several, *_RESULTS]
     for label, step in zip(labels, paths, strict=True):
-        for (name, predictor), numbers in zip(model.predictors.items(), step, strict=True):
+        for (name, predictor), numbers in zip(predictors.items(), step, strict=True):
             yield [label, *[name] * several, *map(predictor.scales[0].rounded, numbers.tolist())]
 
 

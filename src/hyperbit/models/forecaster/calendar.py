@@ -11,6 +11,8 @@ from hyperbit.storage.part import Part, require
 _MINUTE = 60_000_000
 _DAY = 1440 * _MINUTE
 _WEEK = 7 * _DAY
+_MONTH = 1461 * _DAY // 48
+_LAST_TIME = (9000 - 1970) * 12 * _MONTH
 _MOST_TIME = 1 << 62
 _UNITS = ("Y", "M", "D", "s", "ms", "us")
 
@@ -65,8 +67,8 @@ class Calendar:
     def times(self, rows: Integers) -> Array:
         cycles, places = np.divmod(rows, len(self.open))
         slots = cycles * self.cycle + self.open[places]
-        if int(np.abs(slots).max()) * self.step * (31 * _DAY if self.day else 1) > _MOST_TIME // 2:
-            raise LimitError("these dates lie too far ahead to be written. Use a shorter horizon.")
+        if self.anchor + int(slots.max()) * self.step * (_MONTH if self.day else 1) > _LAST_TIME:
+            raise LimitError("these dates would pass the year 9000. Use a shorter horizon.")
         anchor = np.datetime64(self.anchor, "us")
         if self.day:
             months = anchor.astype("M8[M]") + slots * self.step
@@ -75,6 +77,17 @@ class Calendar:
         else:
             times = anchor + slots * self.step
         return np.asarray(times.astype(f"M8[{self.unit}]"))
+
+    def periods(self) -> tuple[float, ...]:
+        """Return the rows in an hour, a day, a week and a year, as far as each holds several."""
+        if self.day:
+            rows = [12 / self.step]
+        else:
+            week = _WEEK / self.step * len(self.open) / self.cycle
+            days = np.unique((self.anchor + self.open * self.step) // _DAY % 7)
+            day = week / (len(days) if self.cycle > 1 else 7)
+            rows = [60 * _MINUTE / self.step, day, week, week * 365.25 / 7]
+        return tuple(count for count in rows if count >= 2)
 
     def to_part(self) -> Part:
         settings = dict(vars(self))

@@ -57,8 +57,9 @@ def _find_spikes(values: Floats, wildness: float) -> Flags:
     around = np.lib.stride_tricks.sliding_window_view(np.pad(values[known], 2, "reflect"), 5)
     leaps = np.abs(values[known] - np.median(around, axis=1))
     moves = np.abs(around[:, 2] - around[:, 1])
+    overall = np.quantile(moves, 0.8, method="lower")
     for stretch in np.array_split(np.arange(len(known)), max(1, len(known) // _STRETCH)):
-        usual = np.quantile(moves[stretch], 0.8, method="lower")
+        usual = max(overall, np.quantile(moves[stretch], 0.8, method="lower"))
         spikes[known[stretch]] = (leaps[stretch] > wildness * usual) & (usual > 0)
     spikes[known[-2:]] = False
     spacings = np.diff(np.flatnonzero(spikes))

@@ -4,6 +4,7 @@ import numpy as np
 
 from hyperbit.arrays import Floats, Integers
 
+_TRUST = 0.5  # a series changes, so its past errors say less than their likelihood claims
 _LEAST_SHARE = 0.02
 _HORIZON_WIDTH = 0.8  # in natural logarithms of the horizon
 
@@ -28,7 +29,7 @@ def log_likelihoods(errors: Floats, ahead: Integers) -> Floats:
     losses = np.nansum(errors**2 + 1, axis=1) + 1
     best = errors[losses.argmin(axis=0), :, np.arange(len(ahead))].T
     excess: Floats = np.log(losses / losses.min(axis=0))
-    return -independent_origins(best, ahead) / 2 * excess
+    return -_TRUST * independent_origins(best, ahead) / 2 * excess
 
 
 def shares(errors: Floats, ahead: Integers, odds: Floats) -> Floats:

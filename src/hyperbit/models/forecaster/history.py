@@ -1,6 +1,7 @@
 """From whatever a user holds to evenly spaced rows of numbers."""
 
 import contextlib
+import re
 import warnings
 from typing import Any
 
@@ -14,6 +15,8 @@ from hyperbit.schema.table import Table, as_table, name_key
 
 MOST_STEPS_PER_ROW = 20
 _FREE_STEPS = 10_000
+_FEW_REPEATS = 2
+_ZONE = re.compile(r":\d\d(\.\d+)? ?[-+](?!00:?00)\d\d(:?\d\d)?$")
 _INDEX = "date"
 
 
@@ -63,6 +66,8 @@ def infer_calendar(column: Column) -> Calendar:
     if len(distinct) < 2:
         raise DataError(f"column {quoted(column.name)} needs at least two different dates.")
     written = max(column.texts(), key=len)
+    if _ZONE.search(written):
+        warnings.warn(f"{quoted(column.name)} has time zones. It goes on in UTC.", stacklevel=4)
     is_month = len(written) <= len("2024-03")
     return Calendar.infer(distinct, "Y" if _years(column) is not None else "M" if is_month else "D")
 
@@ -78,6 +83,7 @@ def place_in_time(
     dated = ~np.isnat(times)
     _note(np.count_nonzero(~dated), "without a date left out")
     rows, numbers = calendar.rows(times[dated]), numbers[dated]
+    _refuse_stacked(times[dated], numbers, column.name)
     if (np.diff(rows) < 0).any():
         warnings.warn(f"the rows were sorted by {quoted(column.name)}.", stacklevel=3)
     if after is not None:
@@ -97,6 +103,18 @@ def place_in_time(
     np.add.at(sums, rows - first, np.nan_to_num(numbers))
     np.add.at(counts, rows - first, ~np.isnan(numbers))
     return sums / np.where(counts, counts, np.nan), last
+
+
+def _refuse_stacked(times: Array, numbers: Floats, name: str) -> None:
+    """Refuse several series that lie one below another, whose average would mean nothing."""
+    dates = len(np.unique(times))
+    if dates < len(times):
+        distinct = len(np.unique(np.c_[times.astype(np.int64), np.nan_to_num(numbers)], axis=0))
+        if distinct - dates > max(_FEW_REPEATS, dates // 4):
+            raise DataError(
+                f"column {quoted(name)} has only {dates:,} different dates in {len(times):,} rows. "
+                "Give one row a date: add the rows up, or put each series in a column of its own."
+            )
 
 
 def _note(count: int | np.integer[Any], what: str) -> None:

@@ -1,5 +1,6 @@
 """The forecaster that users hold: columns, dates, and a predictor for each series."""
 
+import threading
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
@@ -12,14 +13,16 @@ from hyperbit.errors import ArgumentError, DataError, NotFittedError, whole_numb
 from hyperbit.models.forecaster.cleaning import prepare_series
 from hyperbit.models.forecaster.predictor import Backtest, Predictor
 from hyperbit.models.forecaster.result import Forecast
+from hyperbit.models.forecaster.seasons import Periods
 from hyperbit.models.forecaster.source import Source
 from hyperbit.models.forecaster.stepper import MAX_NEURONS, MOST_DIRECT
 from hyperbit.storage.model import StoredModel
 from hyperbit.storage.part import Part
 
-MAX_STEPS = 1_000_000
+MAX_STEPS = 100_000
 DEFAULT_HORIZON = 64
 _VALUES_PER_HORIZON = 6
+_UPDATING = threading.Lock()  # one for all models, which can then be copied
 
 
 def check_coverage(coverage: float) -> None:
@@ -67,6 +70,7 @@ class Forecaster(StoredModel):
         the column of dates, by default the first.
         """
         source, numbers = Source.infer(data, columns, inputs, time)
+        periods = Periods(self.season, source.calendar and source.calendar.periods())
         predictors = []
         for name in source.columns:
             rows = prepare_series(numbers[:, source.channels(name)], source.label(name))
@@ -78,17 +82,22 @@ class Forecaster(StoredModel):
                 )
             horizon = min(self.horizon, MOST_DIRECT, known // _VALUES_PER_HORIZON)
             space = Space(self.dim or min(max(128, known // 128 * 64), 1024), self.seed)
-            predictors.append(Predictor.fit(rows, int(horizon), self.season, space))
+            predictors.append(Predictor.fit(rows, int(horizon), periods, space))
         self._fitted = source, predictors
         return self
 
     def update(self, data: Any, *, inputs: Any = ()) -> Self:
         """Take what happened next, as one value, one row or many, without refitting."""
-        source, predictors = self._require_fit()
-        source, numbers = source.continued(data, inputs)
-        if len(numbers):
-            pairs = zip(source.columns, predictors, strict=True)
-            self._fitted = source, [p.observe(numbers[:, source.channels(n)]) for n, p in pairs]
+        with _UPDATING:
+            source, predictors = self._require_fit()
+            source, numbers = source.continued(data, inputs)
+            if len(numbers):
+                moved = []
+                for name, predictor in zip(source.columns, predictors, strict=True):
+                    moved.append(
+                        predictor.observe(numbers[:, source.channels(name)], source.label(name))
+                    )
+                self._fitted = source, moved
         return self
 
     def forecast(self, steps: int | None = None, coverage: float = 0.8) -> Forecast:

@@ -1,6 +1,7 @@
 """The model of one series: its scales, its integer path and where that stands, and intervals."""
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,11 +11,15 @@ from hyperbit.arrays import Floats, Integers
 from hyperbit.core.space import Space
 from hyperbit.learning.readout import FRACTION_BITS
 from hyperbit.models.forecaster.intervals import Intervals
-from hyperbit.models.forecaster.scale import Scale
+from hyperbit.models.forecaster.scale import MOST_VALUE, Scale
 from hyperbit.models.forecaster.search import Search
+from hyperbit.models.forecaster.seasons import Periods
 from hyperbit.models.forecaster.stepper import State, Stepper
 from hyperbit.models.forecaster.training import Fold
 from hyperbit.storage.part import Part
+
+_TAP_BYTES = 4 * 4 + 8  # its fields and its generator key
+_SCALE_BYTES = 2 * 8 + 1
 
 
 class Backtest(NamedTuple):
@@ -45,9 +50,9 @@ class Predictor:
     """Whether zero is a floor that the training values met more than twice."""
 
     @classmethod
-    def fit(cls, numbers: Floats, horizon: int, season: float | None, space: Space) -> "Predictor":
+    def fit(cls, numbers: Floats, horizon: int, periods: Periods, space: Space) -> "Predictor":
         """Learn from (steps, channels): the series and then its inputs, with NaN for gaps."""
-        search = Search(numbers, horizon, season, space)
+        search = Search(numbers, horizon, periods, space)
         trial = search.best()
         setting, series = trial.setting, numbers[:, 0]
         tried = [fold.try_stepper(search.stepper(trial, fold)) for fold in search.folds(setting)]
@@ -66,9 +71,17 @@ class Predictor:
             rests_at_zero=bool(np.count_nonzero(series == 0) > 2),
         )
 
-    def observe(self, numbers: Floats) -> "Predictor":
-        """Take rows. A gap in the series gets its own forecast, and one in an input its last value."""
+    def observe(self, numbers: Floats, label: str = "the series") -> "Predictor":
+        """Take rows. A gap in the series gets its forecast, and one in an input its last value."""
         rows = np.column_stack(list(map(Scale.quantize, self.scales, numbers.T)))
+        if (abs(rows) == MOST_VALUE).any() or (
+            self.scales[0].logarithmic and (numbers[:, 0] <= 0).any()
+        ):
+            warnings.warn(
+                f"{label} or an input has left the range that the model can hold, and was held at "
+                "its edge. Train the model again.",
+                stacklevel=3,
+            )
         state = self.state
         starts = np.union1d([0], np.flatnonzero(np.isnan(rows).any(axis=1)))
         for stretch in np.split(rows, starts[1:]):
@@ -115,9 +128,13 @@ class Predictor:
 
     @property
     def device_bytes(self) -> int:
-        """The size of the readout and the season tables. A device regenerates the items."""
-        weights = sum(array.nbytes for array in vars(self.stepper.readout).values())
-        return int(weights + 4 * sum(map(len, self.stepper.encoder.seasons)))
+        """The size of the constants in exported C. A device regenerates the items."""
+        encoder = self.stepper.encoder
+        readout = sum(array.nbytes for array in vars(self.stepper.readout).values())
+        seasons = 4 * sum(map(len, encoder.seasons))
+        front = _TAP_BYTES * len(encoder.taps) + _SCALE_BYTES * encoder.channels
+        state = 4 * self.state.window.size + encoder.neurons
+        return int(readout + seasons + front + state)
 
     def to_part(self) -> Part:
         parts = {f"scale {n}": scale.to_part() for n, scale in enumerate(self.scales)}

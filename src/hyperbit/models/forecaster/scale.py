@@ -48,6 +48,8 @@ class Scale:
 
     def rounded(self, number: float) -> float:
         """Return a restored number without the digits that lie below the integers' resolution."""
+        if number == self.centre:  # as for a constant series, which is kept exactly
+            return number
         step = self.unit * (abs(number) if self.logarithmic else 1)
         return round(number, -math.floor(math.log10(max(step, _TINIEST))) - 1) + 0.0
 

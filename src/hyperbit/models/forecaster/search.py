@@ -12,9 +12,15 @@ from hyperbit.arrays import Floats, Integers
 from hyperbit.core.space import Space
 from hyperbit.models.forecaster import evidence
 from hyperbit.models.forecaster.cleaning import bridge
-from hyperbit.models.forecaster.rules import Form, Regression, Rule, linear_rules, looks_like_walk
+from hyperbit.models.forecaster.rules import (
+    Features,
+    Regression,
+    Rule,
+    linear_rules,
+    looks_like_walk,
+)
 from hyperbit.models.forecaster.scale import Scale
-from hyperbit.models.forecaster.seasons import find_seasons
+from hyperbit.models.forecaster.seasons import Periods, find_seasons
 from hyperbit.models.forecaster.stepper import MOST_LAGS, Stepper
 from hyperbit.models.forecaster.training import Fold, Layout
 
@@ -27,8 +33,8 @@ _CLIPS = (1, 2, 3, 5, 10)
 _TAP_FORMS = ((False,), (True,), (False, True))
 _STATE_PENALTIES = (1e-5, 1e-3, 3e-2)
 # Log odds before any evidence: each step away from the plainest model has to earn its place.
-_LOGARITHM_ODDS = -1.0
-_MOST_SEASON_ODDS = 3.0
+_LOGARITHM_ODDS = -0.5
+_MOST_SEASON_ODDS = 6.0
 _RESERVOIR_ODDS = -2.0
 
 
@@ -59,9 +65,9 @@ class Trial:
 class Search:
     """Validation in time order: each fold trains only on what lies before it."""
 
-    def __init__(self, numbers: Floats, horizon: int, season: float | None, space: Space) -> None:
+    def __init__(self, numbers: Floats, horizon: int, periods: Periods, space: Space) -> None:
         """`numbers` is (steps, channels): the series and then its inputs, with NaN for gaps."""
-        self._numbers, self._season, self._space = numbers, season, space
+        self._numbers, self._periods, self._space = numbers, periods, space
         self._plain = Scale.fit(numbers[:, 0])
         self._tried = itertools.count()
         spaced = np.geomspace(1, horizon, _SCORED_HORIZONS)
@@ -112,7 +118,7 @@ class Search:
         for logarithmic in (False, True) if can_take_logarithms else (False,):
             scales = [Scale.fit(series, logarithmic=logarithmic), *map(Scale.fit, inputs)]
             rows = np.column_stack(list(map(Scale.quantize, scales, self._numbers.T)))
-            seasons = find_seasons(rows[:, 0], self._season)
+            seasons = find_seasons(rows[:, 0], self._periods)
             period = float(seasons[0].period) if seasons else None
             for count in range(len(seasons) + 1):
                 used = tuple(seasons[:count])
@@ -121,17 +127,23 @@ class Search:
                 yield Setting(scales, rows, replace(layout, seasons=used), odds, period)
 
     def _try_linear(self, setting: Setting) -> Trial:
-        is_walk = looks_like_walk(bridge(setting.rows[:, 0])) and not setting.layout.seasons
-        has_inputs = len(setting.scales) > 1
-        rules = linear_rules(setting.layout.warm_up, has_inputs=has_inputs, is_walk=is_walk)
+        layout = setting.layout
+        is_walk = not layout.seasons and looks_like_walk(bridge(setting.rows[:, 0]))
+        periods = [round(season.period) for season in layout.seasons if season.period < layout.lags]
+        rules = linear_rules(
+            layout.warm_up,
+            min(periods, default=None),
+            has_inputs=len(setting.scales) > 1,
+            is_walk=is_walk,
+        )
         return self._try(setting, rules)
 
     def _try_reservoir(self, linear: Trial, differenced: tuple[bool, ...], clip: int) -> Trial:
         layout = replace(linear.setting.layout, differenced=differenced, clip=clip)
         rules = {rule: float(np.log(share.mean())) for rule, share in linear.shares.items()}
-        form: Form = "drift" if all(differenced) else "reverts"
+        features = Features("drift" if all(differenced) else "reverts", layout.warm_up, True, True)
         for penalty in _STATE_PENALTIES:
-            rules[Regression(form, layout.warm_up, penalty / 10, True, penalty)] = _RESERVOIR_ODDS
+            rules[Regression(features, penalty / 10, penalty)] = _RESERVOIR_ODDS
         odds = linear.setting.odds + _RESERVOIR_ODDS / 2
         return self._try(replace(linear.setting, layout=layout, odds=odds), rules)
 

@@ -11,7 +11,7 @@ from hyperbit.arrays import Floats, Integers
 from hyperbit.models.forecaster.cleaning import bridge
 from hyperbit.models.forecaster.stepper import MOST_SEASON, MOST_TABLES
 
-# Days in a week, months in a year and so on. Any other period needs more evidence than these.
+# Days in a week, months in a year and so on, for a series without dates to say which it is.
 _USUAL_PERIODS = (4, 5, 7, 12, 24, 48, 52, 1461 / 28, 96, 144, 168, 288, 336, 365, 365.25, 8766)
 _LONGEST_TRIED = 400
 _MOST_HARMONICS = 100
@@ -27,13 +27,32 @@ class Season(NamedTuple):
     """The log odds that the season is there, were the rest a trend and first-order noise."""
 
 
-def find_seasons(values: Floats, period: float | None = None) -> list[Season]:
-    """Return the strongest season, or the one with this period, and then any that remain."""
+class Periods(NamedTuple):
+    """What is known of a series' seasons before its values are seen."""
+
+    given: float | None = None
+    natural: tuple[float, ...] | None = None
+    """The periods that its dates suggest, if it has dates."""
+
+    def costs(self, count: int) -> dict[float, float]:
+        """Return the likely periods, and the evidence that each needs. Others need far more."""
+        if self.natural is None:
+            # Over a few cycles, any wandering looks like a season.
+            return {period: 1 + 12 * period / count for period in _USUAL_PERIODS}
+        return {p: 0.0 for period in self.natural for p in (round(period), period)}
+
+
+def find_seasons(values: Floats, periods: Periods) -> list[Season]:
+    """Return the given season or else the strongest, and then any that remain."""
     seasons: list[Season] = []
     while len(seasons) < MOST_TABLES:
-        rest = values - _total(fit_tables(values, seasons), len(values))
-        spectrum = _Spectrum(_whiten(bridge(rest))[0])
-        season = spectrum.judge(period, -np.inf) if period and not seasons else spectrum.strongest()
+        noise = _whiten(bridge(values - _total(fit_tables(values, seasons), len(values))))[0]
+        if periods.given and not seasons:
+            season: Season | None = _Spectrum(noise).judge(periods.given, -np.inf)
+        else:  # rounding has patterns too
+            season = (
+                _Spectrum(noise).strongest(periods.costs(len(values))) if noise.std() > 1 else None
+            )
         if season is None or season.period in [found.period for found in seasons]:
             break
         seasons.append(season)
@@ -82,16 +101,18 @@ class _Spectrum:
         self.shares = 2 * np.abs(np.fft.rfft(noise, self.size)) ** 2 / (count * (noise @ noise + 1))
         self.shares[-1] /= 2
 
-    def strongest(self) -> Season | None:
+    def strongest(self, likely: dict[float, float]) -> Season | None:
         costs = dict.fromkeys(self._peak_periods(), np.log(self.count) + 4)
-        costs |= dict.fromkeys(range(2, _LONGEST_TRIED), np.log(min(self.count, _LONGEST_TRIED)))
-        costs |= dict.fromkeys(_USUAL_PERIODS, 0.0)
+        costs |= dict.fromkeys(
+            range(2, _LONGEST_TRIED), np.log(min(self.count, _LONGEST_TRIED)) + 1
+        )
+        costs |= likely
         best = None
         for period, cost in costs.items():
             if 2 <= period <= (self.count + 1) / 2:
                 season = self.judge(period, cost)
                 is_better = season.evidence > (best.evidence if best else 0)
-                if is_better and (not cost or self._is_sharp(season)):
+                if is_better and (period in likely or self._is_sharp(season)):
                     best = season
         return best
 
@@ -122,4 +143,6 @@ class _Spectrum:
         peaks = peaks[peaks >= 2 * self.size / self.count]
         highest = peaks[np.argsort(-self.shares[peaks])[:_PEAKS]]
         periods = [float(multiple * self.size / peak) for peak in highest for multiple in (1, 2, 3)]
-        return periods + [round(period) for period in periods]
+        # A fraction that adds up to less than a step over the series cannot be told from none.
+        fractional = [p for p in periods if abs(p - round(p)) * self.count / p > 1]
+        return fractional + [round(period) for period in periods]
