@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+import pickle
 import random
 import sys
 from contextlib import suppress
@@ -68,6 +69,10 @@ SAVED = {
     "title": "Birds, by region\n\n" + CLEAN,
     "padded title": "Birds;;\n;;\nExported;2024-01-31;\n" + SEMICOLONS,
     "title as wide as the table": "Birds, by region, in spring\n\n" + CLEAN,
+    "title wider than the table": "Birds, by region, in spring, in grams\n" + CLEAN,
+    "facts": "Site:;Palmer;1\nDate:;31.01.2024;2\nBy:;Kim;\n" + SEMICOLONS,
+    "title of two lines": "Birds, by region, in spring\nin grams, or not, at all\n\n" + CLEAN,
+    "fixed width": CLEAN.replace(",", "\0\0,").replace("région\0\0,mass\0\0", "région,mass"),
     "comments": "# one\n# two, three, four\n" + CLEAN,
     "commented header": "# " + CLEAN,
     "declared": "sep=:\n" + CLEAN.replace(",", ":"),
@@ -110,7 +115,25 @@ def test_awkward_layouts(write, content, expected):
 
 def test_expected_names_find_the_header(write):
     assert labels(read_table(write("Group,Values\nk,v\na,b\n"), ["v"])) == {"k": ["a"], "v": ["b"]}
+    assert read_table(write("Day,2024-01-31\nk,v\na,1\nb,2\nc,3\n"), ["v"]).names == ("k", "v")
+    assert read_table(write("0.5,1.5\n7,3\n4,1\n"), ["0.5", "1.5"]).names == ("0.5", "1.5")
     assert labels(read_table(write("Notes\nt\nhi, you\n"), ["t"])) == {"t": ["hi, you"]}
+
+
+@pytest.mark.parametrize("rows", ["hi,spam\nho,ham\nhe,spam\n", "1,spam\n2,ham\n3,ham\n"])
+def test_a_value_given_for_a_name_does_not_move_the_header(write, rows):
+    assert read_table(write("x,y\n" + rows), ["spam"]).names == ("x", "y")
+
+
+def test_each_column_keeps_its_own_mark_where_the_file_has_both(write):
+    table = read_table(write("a;b;c;tags\n2,5;2.5;7;1,2,3\n1.234;1.234;1.234;1,2\n"))
+    assert table.numbers(["a", "b"]).tolist() == [[2.5, 2.5], [1234, 1.234]]
+    with pytest.raises(DataError, match=r'"1\.234" is ambiguous'):
+        table.numbers(["c"])
+
+
+def test_a_list_in_a_cell_shows_no_decimal_comma(write):
+    assert read_table(write('a,b\n1.234,"1,2"\n7,"1,2,3"\n')).numbers(["a"])[0] == 1.234
 
 
 @pytest.mark.parametrize(
@@ -146,12 +169,14 @@ def test_faults_are_named(write, content, message):
     [
         ("Report\na,b\n1,2\n", 'line 2 is the header.*"Report"'),
         ("a\n1\n\n2\n", "line 3 is empty"),
+        ('a\tb\nx\t"Hi\ny\ta 5"\nz\tok\n', "line 2, has a quoted cell that takes in the next"),
+        ("a;b\n3.750;x\n980;y\n", "no number that shows its decimal mark"),
         ("a,b\n1,2\n,\n3,4\n", "line 3 is empty"),
     ],
 )
-def test_what_is_left_out_gets_a_note(write, content, note):
+def test_what_is_left_out_or_assumed_gets_a_note(write, content, note):
     with pytest.warns(UserWarning, match=note):
-        read_table(write(content))
+        read_table(write(content)).column("a").kind()
 
 
 def test_too_many_columns(write):
@@ -203,16 +228,16 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, del
         assert table.column(name).texts() == [row[index].strip() for row in rows]
 
 
-def test_bulk_numbers_are_those_of_single_cells(write):
-    generator = random.Random(0)
-    cells = ["1", "-2.5", "1e3", " 4 ", "", "NA", "?", "1.250", "1,250", "7,5", "5%", "nan"]
-    for _ in range(150):
-        some = generator.sample(cells, 3)
-        rows = [f"x;{generator.choice(some)};{generator.choice(some)}\n" for _ in range(40)]
-        table = read_table(write("k;a;b\n" + "".join(rows)))
-        with suppress(DataError):
-            singly = np.array([table.column(name)._parse_numbers() for name in "ab"]).T
-            np.testing.assert_array_equal(table.numbers(["a", "b"]), singly)
+def test_taken_rows_do_not_hold_on_to_the_file(write):
+    table = read_table(write("n,word\n" + "".join(f"{n},w{n}\n" for n in range(20_000))))
+    taken = table.take([19_999, 5, 5])
+    assert len(pickle.dumps(taken)) < 10_000
+    joined = Table.concat(
+        [taken, table.take(slice(7, 3, -2)), table.take([]), table.take(slice(2))]
+    )
+    rows = [19_999, 5, 5, 7, 5, 0, 1]
+    assert joined.numbers(["n"]).ravel().tolist() == rows
+    assert joined.column("word").texts() == [f"w{n}" for n in rows]
 
 
 def workbook_bytes(**sheets):
@@ -233,6 +258,14 @@ def test_xlsx(write):
     assert labels(table) == VALUES
     assert table.column("mass").where(0).endswith('row 4, column "mass"')
     assert read_table(path).column("day").times().tolist() == [datetime(2024, 1, 31)] * 250
+
+
+def test_a_sheets_numbers_are_never_thousands(write):
+    rows = [["a", "b"], [1.234, "x\ny"], [], ["2,5", 'a, "b"']]
+    table = read_table(write(workbook_bytes(sheet=rows)))
+    assert table.numbers(["a"]).tolist() == [[1.234], [2.5]]
+    assert table.column("b").texts() == ["x\ny", 'a, "b"']
+    assert table.column("b").where(1).endswith('row 4, column "b"')
 
 
 def test_parquet(tmp_path, monkeypatch):

@@ -60,6 +60,14 @@ def test_a_lone_comma_before_three_digits_is_ambiguous():
         column("1,234").numbers()
 
 
+def test_a_columns_other_numbers_show_its_mark():
+    assert column("1,234", "2,5", "1.234").numbers().tolist() == [1.234, 2.5, 1234]
+    assert column("1,234", "2.5", "1.234").numbers().tolist() == [1234, 2.5, 1.234]
+    assert column(1.234, "2,5").numbers().tolist() == [1.234, 2.5]
+    with pytest.raises(DataError, match=r"ambiguous.*Write 1\.2340 or 1234"):
+        column("1.234", "2,5", "2.5").numbers()
+
+
 @pytest.mark.parametrize("word", ["NA", "n/a", "NaN", "null", "None", "?", "-", "#N/A", "."])
 def test_missing_words_are_gaps_only_among_numbers(word):
     numeric, text = column("1", word, "2"), column("EU", word, "")
@@ -102,7 +110,6 @@ def test_a_cells_spelling_does_not_depend_on_its_batch(cells):
         (["none", "none"], "category"),
         ([True, False, None], "category"),
         ([f"{n}" if n % 4 else f"PC {n}" for n in range(100)], "category"),
-        ([*"0123456789X"] * 20, "category"),
         (["36 months", "60 months"] * 20, "category"),
         (["1.2.10", "1.3.11", "2.0.12"], "category"),
         ([f"the pump number {n} failed" for n in range(20)], "text"),
@@ -130,6 +137,12 @@ def test_measurements_with_words_never_become_categories(cells):
         as_column(cells, "c").kind()
 
 
+@pytest.mark.parametrize("cells", [[*"0123456789X"] * 20, ["1", "X"]])
+def test_a_word_that_makes_categories_of_numbers_is_noted(cells):
+    with pytest.warns(UserWarning, match='read as categories, since "X" is not a number'):
+        assert as_column(cells, "c").kind() == "category"
+
+
 @pytest.mark.parametrize(
     ("cell", "time"),
     [
@@ -147,6 +160,13 @@ def test_measurements_with_words_never_become_categories(cells):
         ("Sept 2024", "2024-09"),
         ("1749-01", "1749-01"),
         ("2024-Q3", "2024-07"),
+        ("Q3 2024", "2024-07"),
+        ("2024-01-31 24:00", "2024-02-01"),
+        ("1/31/2024 2\u202fPM", "2024-01-31T14:00"),
+        ("31.01.2024 14.05", "2024-01-31T14:05"),
+        ("Thu Feb  1 14:05:06 UTC 2024", "2024-02-01T14:05:06"),
+        ("31JAN2024:14:05:06", "2024-01-31T14:05:06"),
+        ("2024年1月31日", "2024-01-31"),
         (1749, "1749"),
         (date(2024, 1, 31), "2024-01-31"),
         (datetime(2024, 1, 31, 1, tzinfo=timezone(timedelta(hours=2))), "2024-01-30T23:00"),

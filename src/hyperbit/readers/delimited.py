@@ -1,9 +1,12 @@
 """Records from CSV in any dialect."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from hyperbit.errors import DataError
 from hyperbit.limits import MAX_HEADER_ROW, MAX_LINE_LENGTH
@@ -21,24 +24,27 @@ _DECLARATION = re.compile(r'"?sep=([\t !#-~])"?\1*(?:\n|$)', re.I | re.A)
 def read_delimited(path: str | Path, expect: Sequence[str], *, live: bool) -> Iterator[Records]:
     """Yield every row, titles and blank ones too. The first yield reaches past the header."""
     blocks = read_blocks(path, live=live)
-    head = ""
-    for number, block in blocks:
-        head = block if number == 1 else f"{head}\n{block}"
-        if _is_enough(head, expect, live=live):
-            break
-    first = 1
+    first, head = 1, _head(blocks, expect, live=live)
     if declared := _DECLARATION.match(head):
         first, head = 2, head[declared.end() :]
     delimiter = declared[1] if declared else _choose_delimiter(head, expect)
     unclosed = ""  # the lines of a record whose quote is still open
+    is_noted = False
     for number, block in chain([(first, head)], blocks):
-        first = first if unclosed else number
-        records = split_records(unclosed + block, delimiter, first)
+        first, text = first if unclosed else number, unclosed + block
+        records = split_records(text, delimiter, first)
         lines, quoting = records.rows["line"], records.rows["quoting"]
         if len(strays := lines[quoting == Quoting.STRAY]):  # it has swallowed rows
             raise _unclosed_quote(path, strays[0])
+        if not is_noted and (line := _swallowing_line(records, text, delimiter)):
+            is_noted = True
+            warnings.warn(
+                f"{source_name(path)}, line {line}, has a quoted cell that takes in the next line, "
+                "which looks like a row. If it is one, close the quote before it.",
+                stacklevel=2,
+            )
         if quoting[-1] == Quoting.OPEN:
-            unclosed = f"{unclosed}{block}\n".split("\n", lines[-1] - first)[-1]
+            unclosed = f"{text}\n".split("\n", lines[-1] - first)[-1]
             first, records = int(lines[-1]), records[:-1]
         else:
             unclosed = ""
@@ -48,6 +54,30 @@ def read_delimited(path: str | Path, expect: Sequence[str], *, live: bool) -> It
             break
     if unclosed:
         raise _unclosed_quote(path, first)
+
+
+def _swallowing_line(records: Records, text: str, delimiter: str) -> int | None:
+    """Find a record of several lines, each of which would fit the table without the quotes."""
+    rows = records.rows
+    if not rows["quoting"].any():
+        return None
+    starts = np.append(rows["line"] - rows["line"][0], text.count("\n") + 1)
+    is_long = (np.diff(starts) > 1) & (rows["count"] > 1) & (rows["quoting"] == Quoting.QUOTED)
+    lines = text.split("\n") if is_long.any() else []
+    for at in np.flatnonzero(is_long).tolist():
+        separators = {line.count(delimiter) for line in lines[starts[at] : starts[at + 1]]}
+        if separators == {rows["count"][at] - 1}:
+            return int(rows["line"][at])
+    return None
+
+
+def _head(blocks: Iterator[tuple[int, str]], expect: Sequence[str], *, live: bool) -> str:
+    head = ""
+    for number, block in blocks:
+        head = block if number == 1 else f"{head}\n{block}"
+        if _is_enough(head, expect, live=live):
+            break
+    return head
 
 
 def _is_enough(head: str, expect: Sequence[str], *, live: bool) -> bool:

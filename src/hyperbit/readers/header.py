@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from unicodedata import normalize
 
 from hyperbit.readers.records import Row
@@ -31,17 +31,19 @@ def find_header(rows: list[Row], expect: Sequence[str]) -> int | None:
     usual_span = sorted(map(span, body))[len(body) * 3 // 4]
     measured = _measured_columns(body[-_PROBED_ROWS:]) if len(filled) > 1 else []
     wide = [index for index in filled if _is_wide(rows[index], usual_span)] or filled
-    for index in wide:
-        if _has_expected(rows[index], expect):
-            return index
-        if _is_data(rows[index], measured):
+    above_data = list(
+        takewhile(lambda at: _is_remark(rows[at]) or not _is_data(rows[at], measured), wide)
+    )
+    for index in wide[: len(above_data) + _PROBED_ROWS]:
+        row = rows[index]
+        found = count_expected([row[0].removeprefix("# "), *row[1:]], expect)
+        if 2 * found > len(expect):
+            # One name alone may be a value, which the user took for the column's name.
+            if found > 1 or not (_is_data(row, measured) or _recurs(row, rows[index + 1 :])):
+                return index
             break
-    header = wide[0]
-    for index, following in pairwise(wide):
-        is_apart = rows[index][0].startswith(("#", "```")) or not any(rows[index + 1])
-        if not (is_apart and _is_words(rows[following], measured)):
-            break
-        header = following
+    worded = [index for index in above_data if _is_words(rows[index], measured)]
+    header = _first_fitting(rows, worded, max(map(len, body))) if worded else wide[0]
     if not _is_data(rows[header], measured):
         return header
     # Unless these numbers are names, what looked like a title is a header with too few names.
@@ -59,8 +61,24 @@ def column_names(header: Row, rows: list[Row], place: str) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _has_expected(row: Row, expect: Sequence[str]) -> bool:
-    return 2 * count_expected([row[0].removeprefix("# "), *row[1:]], expect) > len(expect)
+def _first_fitting(rows: list[Row], worded: list[int], most_cells: int) -> int:
+    """Return the first row of words that is no remark, fits the table and adjoins the last."""
+    for index in worded:
+        row, is_adjoining = rows[index], all(map(any, rows[index : worded[-1]]))
+        if is_adjoining and not _is_remark(row) and span(row) <= most_cells:
+            return index
+    return worded[-1]
+
+
+def _recurs(row: Row, below: list[Row]) -> bool:
+    """Tell whether one of a row's words comes again in its column, as a name would not."""
+    words = [(at, cell) for at, cell in enumerate(row[:_PROBED_COLUMNS]) if _is_word(cell)]
+    return any(other[at : at + 1] == [cell] for at, cell in words for other in below)
+
+
+def _is_remark(row: Row) -> bool:
+    """Tell a comment, or a line such as "Operator:;Kim"."""
+    return row[0].startswith("#") or (row[0].endswith(":") and not row[span(row) - 1].endswith(":"))
 
 
 def _is_wide(row: Row, usual_span: int) -> bool:
@@ -69,6 +87,10 @@ def _is_wide(row: Row, usual_span: int) -> bool:
 
 def _is_measure(cell: str) -> bool:
     return is_number(cell) or is_time(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not _is_measure(cell)
 
 
 def _measured_columns(rows: list[Row]) -> list[int]:
@@ -98,8 +120,7 @@ def _is_words(row: Row, measured: list[int]) -> bool:
 
 def _is_numbered(row: Row, below: list[Row]) -> bool:
     """Tell whether a row's numbers are names: positions, years, dates or wavelengths."""
-    words = [(at, cell) for at, cell in enumerate(row) if cell and not _is_measure(cell)]
-    if any(other[at : at + 1] == [cell] for at, cell in words for other in below):
+    if _recurs(row, below):
         return False
     numbers = [parse_number(cell, lambda: {"."}) or 0.0 for cell in row if is_number(cell)]
     if not numbers:
@@ -107,5 +128,5 @@ def _is_numbered(row: Row, below: list[Row]) -> bool:
     steps = {after - before for before, after in pairwise(numbers)}
     is_ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     is_count = steps <= {1} and numbers[0] in ((0, 1) if len(numbers) > 2 else (0,))
-    is_years = all(number in range(1900, 2100) for number in numbers) and bool(words)
+    is_years = all(number in range(1900, 2100) for number in numbers) and any(map(_is_word, row))
     return is_ordered and (is_count or is_years or len(numbers) >= _SPECTRUM_COLUMNS)

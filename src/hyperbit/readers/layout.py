@@ -124,4 +124,9 @@ def tables_from(
     head = next(blocks)
     layout = Layout(head, expect, source, "line")
     grids = partial(layout.grids, read if again else partial(iter, [head]))
-    yield from layout.tables(chain([head], blocks), Habits(layout.names, grids))
+    doubt = (
+        f"{source} has semicolons, and no number that shows its decimal mark. Those like 1.234 are "
+        "read as decimals; if the point groups thousands, remove it."
+    )
+    habits = Habits(layout.names, grids, doubt if head.delimiter == ";" else "")
+    yield from layout.tables(chain([head], blocks), habits)

@@ -113,8 +113,8 @@ class RecordGrid(Grid):
         seen = self._parsed[1]
         points, commas = (seen & bit > 0 for bit in (Seen.AMBIGUOUS_POINT, Seen.AMBIGUOUS_COMMA))
         is_plain: Flags = seen & Seen.OTHER == 0
-        if (is_plain & (points | commas)).any():
-            shown = self._habits.marks()
-            is_plain &= ~points | ((seen & Seen.COMMA == 0) & ("," not in shown))
-            is_plain &= ~commas | (shown == {","})
+        if (is_plain & points).any():
+            is_plain &= ~points | ((seen & Seen.COMMA == 0) & self._habits.trusts_points())
+        if (is_plain & commas).any():
+            is_plain &= ~commas | (self._habits.marks() == {","})
         return is_plain

@@ -41,6 +41,7 @@ class Records:
     text: Bytes  # every cell in UTF-8, with nothing between them
     ends: Array  # for each record a 0, then where each cell ends, counted from the record's start
     rows: Array  # of _RECORD
+    delimiter: str
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -71,4 +72,4 @@ def split_records(lines: str, delimiter: str, first_line: int = 1) -> Records:
     count = _native.split_records(source, delimiter, text, ends, fields)
     rows = fields[:count].view(_RECORD)[:, 0]
     rows["line"] += first_line
-    return Records(text, ends, rows)
+    return Records(text, ends, rows, delimiter)

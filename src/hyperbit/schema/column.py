@@ -1,5 +1,6 @@
 """One named column, read as numbers, text, labels or times."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -14,7 +15,7 @@ from hyperbit.schema.cells import TIME, Distinct, as_cells, text_cells
 from hyperbit.schema.dates import NO_TIME, day_first_shown, needs_order, parse_iso_times, parse_time
 from hyperbit.schema.frames import is_from_frame_library, series_cells
 from hyperbit.schema.grid import ColumnGrid, Grid, Origin
-from hyperbit.schema.kinds import Kind, infer_kind
+from hyperbit.schema.kinds import Kind, infer_kind, lone_word
 from hyperbit.schema.numbers import MISSING, TRUTH, is_number, parse_number, spell_cell
 
 _YES_OR_NO = {"true": "yes", "false": "no"}
@@ -39,7 +40,7 @@ class Column:
         return f"{source}, {unit} {position}, column {quoted(self.name)}"
 
     def kind(self) -> Kind:
-        """Infer what the column holds. A few stray words among numbers raise."""
+        """Infer what the column holds. A few stray words among numbers raise; more warn."""
         if self._grid.is_numeric(self._index):
             return "number"
         if self._grid.cells(self._index).dtype.kind == "M":
@@ -52,6 +53,12 @@ class Column:
         kind = infer_kind(tally)
         if kind == "number":
             self._parse_numbers()
+        elif kind == "category" and (word := lone_word(tally)):
+            warnings.warn(
+                f"{self._origin.source}, column {quoted(self.name)}, is read as categories, since "
+                f"{quoted(word)} is not a number. If it means a gap, leave those cells empty.",
+                stacklevel=2,
+            )
         return kind
 
     def texts(self) -> list[str]:
@@ -114,7 +121,7 @@ class Column:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return [normalize("NFC", cell.strip()) for cell in self._distinct.cells]
+        return [normalize("NFC", cell.strip("\0").strip()) for cell in self._distinct.cells]
 
     @cached_property
     def _marks(self) -> set[str]:

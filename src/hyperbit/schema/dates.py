@@ -21,10 +21,12 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_BY_NAME = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
 }
-_CLOCK = (
-    r"(?:(?:,? +|t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
-    r"\s?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+_HOURS = (
+    r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r"|(?= ?[ap]m)) ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?"
 )
+_CLOCK = f"(?:(?:,? |[t:_]){_HOURS})?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _NAME = r"(?P<name>[a-z]{3,9})\.?"
@@ -35,6 +37,9 @@ _FORMS = [
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)" + _CLOCK,
     f"{_WEEKDAY}{_DAY}[- /]?{_NAME},?[- /]?{_YEAR}{_CLOCK}",
     f"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}{_CLOCK}",
+    f"{_WEEKDAY}{_NAME} {_DAY} {_HOURS} {_YEAR}",
+    r"(?P<year>\d{4})年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日" + _CLOCK + ")?",
+    r"q(?P<quarter>[1-4])[- /]?(?P<year>[12]\d{3})",
     r"(?P<year>\d{4})[- /]" + f"{_NAME}(?:[- /]{_DAY}{_CLOCK})?",
     _NAME + r"[- /](?P<year>\d{4})",
     r"(?P<year>[12]\d{3})(?:[-/m](?P<month>\d\d?)|[- ]?q(?P<quarter>[1-4]))?",
@@ -87,7 +92,7 @@ def is_time(cell: str) -> bool:
 
 def needs_order(cell: str) -> bool:
     """Tell whether a date could be either of two days. With points, the day comes first."""
-    match = re.fullmatch(_EITHER_ORDER, cell.lower(), re.A)
+    match = _match(_EITHER_ORDER, cell)
     if not match or match["mark"] == ".":
         return False
     first, other = int(match["first"]), int(match["other"])
@@ -97,7 +102,7 @@ def needs_order(cell: str) -> bool:
 def day_first_shown(cells: Iterable[str]) -> bool | None:
     """Tell from the first date with a day past the 12th whether days come before months."""
     for cell in cells:
-        match = re.fullmatch(_EITHER_ORDER, cell.strip().lower(), re.A)
+        match = _match(_EITHER_ORDER, cell)
         if match and (int(match["first"]) > 12) != (int(match["other"]) > 12):
             return int(match["first"]) > 12
     return None
@@ -112,11 +117,15 @@ def _microseconds(time: datetime) -> int:
     return (time - (_UTC_EPOCH if time.tzinfo else _EPOCH)) // _MICROSECOND
 
 
+def _match(form: str, cell: str) -> re.Match[str] | None:
+    cell = " ".join(cell.lower().split())
+    return re.fullmatch(form, cell, re.A) if len(cell) <= _LONGEST else None
+
+
 def _fields(cell: str) -> dict[str, str] | None:
-    if len(cell) <= _LONGEST:
-        for form in _FORMS:
-            if match := re.fullmatch(form, cell.lower(), re.A):
-                return {name: text for name, text in match.groupdict().items() if text}
+    for form in _FORMS:
+        if match := _match(form, cell):
+            return {name: text for name, text in match.groupdict().items() if text}
     return None
 
 
@@ -131,7 +140,8 @@ def _from_fields(fields: dict[str, str]) -> int:
     if "half" in fields:
         hour = hour % 12 + (12 if fields["half"] == "pm" else 0)
     microsecond = int(fields.get("part", "").ljust(6, "0")[:6])
+    days, hour = (1, 0) if (hour, minute, second) == (24, 0, 0) else (0, hour)
     time = datetime(year, month, int(fields.get("day", 1)), hour, minute, second, microsecond)
     zone = fields.get("zone", "+00")
     offset = 60 * int(zone) + int(zone[0] + fields.get("zone_minute", "0"))
-    return _microseconds(time) - offset * 60_000_000
+    return _microseconds(time) + (days * 24 * 60 - offset) * 60_000_000

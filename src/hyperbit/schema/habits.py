@@ -1,5 +1,6 @@
 """What a whole file shows of how it is written, so that every batch of it is read alike."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,16 +15,28 @@ class Habits:
     """Settles 1,234 and 03/04. It looks only when asked, and only as far as the first sign."""
 
     def __init__(
-        self, names: tuple[str, ...] = (), blocks: Callable[[], Iterable["Grid"]] = tuple
+        self,
+        names: tuple[str, ...] = (),
+        blocks: Callable[[], Iterable["Grid"]] = tuple,
+        doubt: str = "",
     ) -> None:
-        """`blocks()` goes through the file from its start."""
+        """`blocks()` goes through the file from its start. `doubt` is a note for when a point has
+        to be taken for the decimal mark with nothing to show it.
+        """
         self._names = names
         self._blocks = blocks
+        self._doubt = doubt
         self._day_first: dict[str, bool | None] = {}
 
     def marks(self, name: str | None = None) -> set[str]:
         """Return the decimal marks that a column shows, or else those that any column shows."""
         return self._marks.get(name) or self._marks.get(None, set())
+
+    def trusts_points(self) -> bool:
+        """Tell whether 1.234 is a decimal in every column."""
+        if self._doubt and not self.marks():
+            warnings.warn(self._doubt, stacklevel=1)
+        return "," not in self.marks()
 
     def day_first(self, name: str) -> bool | None:
         """Tell whether a column's dates put the day before the month; None if none shows it."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import filterfalse, islice
 from typing import Literal
 
 from hyperbit.schema.dates import is_time
@@ -33,6 +34,16 @@ def infer_kind(tally: dict[str, int]) -> Kind:
     words = sum(len(cell.split()) + len(_UNSPACED_SCRIPT.findall(cell)) // 3 for cell in counts)
     is_free = words >= 3 * len(counts) and 2 * len(counts) > sum(counts.values())
     return "text" if is_free else "category"
+
+
+def lone_word(tally: dict[str, int]) -> str | None:
+    """Return a word, if a few of them are all that keeps a column from being numbers."""
+    counts = {cell: count for cell, count in tally.items() if cell.lower() not in MISSING}
+    words = list(islice(filterfalse(is_number, counts), _FEW + 1))
+    is_few = 0 < len(words) <= _FEW and 2 * sum(map(counts.__getitem__, words)) <= sum(
+        counts.values()
+    )
+    return words[0] if is_few else None
 
 
 def _are_numbers(counts: dict[str, int]) -> bool:
