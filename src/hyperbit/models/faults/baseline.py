@@ -1,0 +1,169 @@
+"""Learning normal operation, and setting the alarm's limits on rows that the fit has not seen."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Floats, Integers
+from hyperbit.models.faults.detector import (
+    MOST_DISTANCE,
+    MOST_PRECISION,
+    RECENT,
+    Detector,
+    Whitener,
+    follow_level,
+    rows_by_pattern,
+    split_words,
+)
+from hyperbit.models.faults.namer import Usual
+from hyperbit.models.faults.sensors import UNIT
+from hyperbit.models.faults.symptoms import NO_CODE, code, summarize
+from hyperbit.models.faults.windows import trailing_sums
+
+_FOLDS = 5
+_FLOORS = 2.0 ** np.arange(-13, 2, 2)  # on the variance; the least gives MOST_PRECISION
+_FILL_ROUNDS, _MOST_FILLED_ROWS = 8, 4000
+_STRAY = 10  # standard deviations
+_DRIFT_SHARE = 0.1  # of the false alarms
+_MOST_CELLS, _STRETCH = 1 << 22, 256
+
+
+class _Moments(NamedTuple):
+    mean: Floats
+    variances: Floats
+    axes: Floats
+
+    def precision(self, floor: float) -> Floats:
+        return (self.axes / (self.variances + floor)) @ self.axes.T
+
+    def surprise(self, rows: Floats, floors: Floats) -> Floats:
+        """Return the rows' negative log-likelihood with each floor, but for a factor of two."""
+        squares = np.square((rows - self.mean) @ self.axes).sum(axis=0)
+        variances = self.variances + floors[:, None]
+        surprise: Floats = (squares / variances + len(rows) * np.log(variances)).sum(axis=1)
+        return surprise
+
+
+def learn_baseline(words: Integers, rate: float, window: int) -> tuple[Detector, Usual]:
+    """Learn from normal rows in time order.
+
+    Each fifth of them is judged by a fit to the other four. They are whole stretches, because a
+    row is much like its neighbours, and would look more normal beside them than new rows will.
+    """
+    deviations, dead, _ = split_words(_thinned(words))
+    sensors = words.shape[1]
+    rows, doubt = _filled(deviations / UNIT, dead)
+    sound = _without_strays(rows)
+    fold_of = np.arange(len(rows)) * _FOLDS // len(rows)
+    folds = [fold_of == fold for fold in range(_FOLDS)]
+    fits = [_moments(rows[sound & ~fold], doubt) for fold in folds]
+    surprise = sum(fit.surprise(rows[sound & f], _FLOORS) for fit, f in zip(fits, folds, strict=True))
+    floor = float(_FLOORS[np.argmin(surprise)])
+
+    distances, residuals = np.empty(len(rows), np.int64), np.empty_like(deviations)
+    for fit, fold in zip(fits, folds, strict=True):
+        centred = deviations[fold] - np.rint(UNIT * fit.mean).astype(np.int64)
+        distances[fold], residuals[fold] = _whitener(fit, floor).measure(centred, dead[fold])
+    living = (~dead).sum(axis=1)
+    typical = np.minimum(distances, np.quantile(distances, 0.98))
+    expected = int(typical.sum() / living.sum())
+    excess = distances - expected * living
+    limit = _level_limit(excess, rate * (1 - _DRIFT_SHARE), window)
+    calm = residuals * ~follow_level(excess, limit, window, 0)[1][:, None]
+    # A device measures from the front step's centre, so the final fit does too.
+    whitener = _whitener(_moments(rows[sound], doubt, np.zeros(sensors)), floor)
+    drift_limits = _drift_limits(calm, rate * _DRIFT_SHARE, min(window, RECENT))
+    detector = Detector(whitener, window, expected, limit, drift_limits, np.zeros(sensors, bool))
+    return detector, _usual(deviations, residuals, dead, window)
+
+
+def _thinned(words: Integers) -> Integers:
+    """Return evenly spaced stretches of a long record."""
+    every = -(-len(words) // max(_MOST_CELLS // max(words.shape[1], 64), 16 * words.shape[1]))
+    return words[np.arange(len(words)) // _STRETCH % every == 0]
+
+
+def _without_strays(rows: Floats) -> Flags:
+    """Flag the rows to fit. Glitches would blunt a sensor, but what is frequent is normal."""
+    sound: Flags = abs(rows).max(axis=1) < _STRAY
+    return sound if sound.mean() > 0.9 else np.ones_like(sound)
+
+
+def _moments(rows: Floats, doubt: Floats, mean: Floats | None = None) -> _Moments:
+    mean = rows.mean(axis=0) if mean is None else mean
+    variances, axes = np.linalg.eigh((rows - mean).T @ (rows - mean) / len(rows) + doubt)
+    return _Moments(mean, np.maximum(variances, 0), axes)
+
+
+def _filled(rows: Floats, gaps: Flags) -> tuple[Floats, Floats]:
+    """Fill gaps by expectation-maximisation. Also return the covariance that the guesses lack."""
+    doubt = np.diag(gaps.mean(axis=0))
+    if not gaps.any():
+        return rows, doubt
+    some = slice(None, None, -(-len(rows) // _MOST_FILLED_ROWS))
+    whole = rows[~gaps.any(axis=1)]
+    enough = len(whole) > 3 * rows.shape[1] + 10
+    fitted, doubt = (whole, 0 * doubt) if enough else (rows * ~gaps, doubt)
+    for chosen in [some] * _FILL_ROUNDS + [slice(None)]:
+        moments = _moments(fitted[_without_strays(fitted)], doubt, np.zeros(rows.shape[1]))
+        fitted, doubt = _guess(rows[chosen], gaps[chosen], moments.precision(_FLOORS[0]))
+    return fitted, doubt
+
+
+def _guess(rows: Floats, gaps: Flags, precision: Floats) -> tuple[Floats, Floats]:
+    rows, doubt = rows * ~gaps, np.zeros_like(precision)
+    for pattern, chosen in rows_by_pattern(gaps).items():
+        absent, part = np.flatnonzero(np.frombuffer(pattern, bool)), rows[chosen]
+        block = np.ix_(absent, absent)
+        covariance = np.linalg.inv(precision[block])
+        part[:, absent] = -part @ precision[:, absent] @ covariance
+        rows[chosen] = part
+        doubt[block] += len(part) / len(rows) * covariance
+    return rows, doubt
+
+
+def _whitener(moments: _Moments, floor: float) -> Whitener:
+    precision = moments.precision(floor)
+    scaled = np.rint((precision + precision.T) * (1 << 15))
+    return Whitener(scaled.clip(-MOST_PRECISION, MOST_PRECISION).astype(np.int32))
+
+
+def _level_limit(excess: Integers, rate: float, window: int) -> int:
+    """Return the least limit that keeps to the rate, both on these rows and by their tail's trend."""
+    low, high = 1, MOST_DISTANCE
+    while high - low > low >> 7:
+        limit = max(math.isqrt(low * high), low)
+        levels, loud = follow_level(excess, limit, window, 0)
+        if np.mean(loud | (levels > limit)) <= rate and _tail(levels, rate) <= limit:
+            high = limit
+        else:
+            low = limit + 1
+    return high
+
+
+def _drift_limits(residuals: Integers, rate: float, span: int) -> Integers:
+    drift = trailing_sums(residuals, span)
+    spreads = np.maximum(np.sqrt(np.square(drift, dtype=float).mean(axis=0)), UNIT * span**0.5)
+    worst = abs(drift / spreads).max(axis=1)
+    limits = spreads * max(float(np.quantile(worst, 1 - rate)), _tail(worst, rate), 1)
+    return np.ceil(limits.clip(1, MOST_DISTANCE)).astype(np.int32)
+
+
+def _tail(values: Floats | Integers, rate: float) -> float:
+    """Return the value exceeded at `rate`, if the tail goes on falling as from 20% to 5%.
+
+    A short record holds too few extremes to show a rare one.
+    """
+    lower, upper = np.quantile(values, [0.8, 0.95])
+    return float(upper + (upper - lower) * math.log(0.05 / rate, 4))
+
+
+def _usual(deviations: Integers, residuals: Integers, dead: Flags, window: int) -> Usual:
+    codes = np.where(np.tile(dead, 2), NO_CODE, np.hstack([code(deviations), code(residuals)]))
+    found = summarize(codes, np.full(len(codes), window))
+    found = found.take(slice(min(window, len(codes)) // 2, None))
+    values = found.values.sum(axis=0) // np.maximum(found.present.sum(axis=0), 1)
+    values[: codes.shape[1]] = 0
+    squares = np.square((found.values - values)[found.present], dtype=float)
+    return Usual(values.astype(np.int16), int(squares.sum() / max(len(squares), 1)))

@@ -1,0 +1,269 @@
+"""The fault monitor: training, checking, teaching new faults, and its stored form."""
+
+import dataclasses
+import numbers
+import threading
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hyperbit.arrays import Flags
+from hyperbit.core.space import Space
+from hyperbit.errors import ArgumentError, DataError, NotFittedError, listed, quoted, whole_number
+from hyperbit.limits import MAX_MODEL_DIM
+from hyperbit.models.faults import episodes
+from hyperbit.models.faults.baseline import learn_baseline
+from hyperbit.models.faults.detector import MAX_WINDOW, Detector
+from hyperbit.models.faults.namer import Namer, Usual
+from hyperbit.models.faults.sensors import Sensors
+from hyperbit.models.faults.stream import Plant, Reader, Stream, Verdicts, labels_of
+from hyperbit.models.faults.symptoms import PER_SENSOR
+from hyperbit.models.faults.teaching import Experience, check_fault_count, teach
+from hyperbit.schema.column import as_column
+from hyperbit.schema.table import Table, as_table
+from hyperbit.storage.model import StoredModel
+from hyperbit.storage.part import Part, require
+
+FEWEST_NORMAL_ROWS = 30
+_LOWEST_RATE, _HIGHEST_RATE = 1e-9, 0.25
+_NORMAL_WORDS = ("normal", "0", "ok", "none", "false", "healthy")
+
+
+@dataclass(frozen=True, eq=False)
+class _Knowledge:
+    plant: Plant
+    experience: Experience | None
+    target: str | None
+    normal: str | None
+    normal_rows: int
+
+
+class FaultMonitor(StoredModel):
+    """Raises an alarm when sensors leave normal operation, and names the fault and the sensors.
+
+    `false_alarm_rate` is the share of normal rows that may raise an alarm. `window` is how many
+    rows an answer looks back on: by default 32, or fewer if the labelled episodes are short.
+    """
+
+    kind = "fault monitor"
+
+    def __init__(
+        self,
+        *,
+        false_alarm_rate: float = 0.01,
+        window: int | None = None,
+        dim: int = 4096,
+        seed: int = 0,
+    ) -> None:
+        rate = false_alarm_rate
+        if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
+            raise ArgumentError(
+                f"the false-alarm rate is a share of the rows, from {_LOWEST_RATE} to "
+                f"{_HIGHEST_RATE}, not {rate}. For 1%, give 0.01."
+            )
+        self.false_alarm_rate = float(rate)
+        self.window = None if window is None else whole_number("window", window, 1, MAX_WINDOW)
+        self.space = Space(whole_number("dim", dim, 64, MAX_MODEL_DIM), seed)
+        self._knowledge: _Knowledge | None = None
+        self._learning = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.false_alarm_rate, self.window, self.space, self._knowledge)
+
+    @property
+    def plant(self) -> Plant:
+        """The trained parts, which never change: learning replaces them."""
+        return self._known().plant
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return self.plant.faults
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return self.plant.sensors.names
+
+    @property
+    def target(self) -> str | None:
+        return self._known().target
+
+    def fit(self, X: Any, y: Any = None, *, normal: Any = None, group: Any = None) -> Self:
+        """Learn from rows in time order. Without `y`, all of them are normal.
+
+        `y` and `group` are each a column's name, or a label for each row. `normal` is the label of
+        normal rows. Windows never cross from one group, such as a run or a machine, into another.
+        """
+        table = as_table(X)
+        if y is None and normal is not None:
+            raise ArgumentError("the normal label needs a column of labels. Give both, or neither.")
+        labels = [""] * len(table) if y is None else labels_of(table, y, "y")
+        groups = [""] * len(table) if group is None else labels_of(table, group, "group")
+        normal = "" if y is None else _normal_label(labels, normal)
+        is_normal = _normal_rows(labels, normal, self.space.dim)
+        order = np.array(episodes.in_time_order(groups), int)
+        normal_rows = order[is_normal[order]]
+        if len(normal_rows) < FEWEST_NORMAL_ROWS:
+            raise DataError(
+                f"{table.source} has {len(normal_rows)} normal rows, and a monitor needs at least "
+                f"{FEWEST_NORMAL_ROWS}. Record more of normal operation."
+            )
+        target, group_name = (_name_in(table, given) for given in (y, group))
+        table = table.drop(name for name in (target, group_name) if name is not None)
+        sensors = Sensors.fit(table, normal_rows)
+        words = Reader(sensors).read(table, groups)[0]
+        faulty = episodes.faulty_rows(words, labels, groups, is_normal)
+        window = self.window or episodes.window_for(faulty)
+        detector, usual = learn_baseline(words[normal_rows], self.false_alarm_rate, window)
+        plant = Plant(sensors, detector, usual, None, group_name)
+        blank = _Knowledge(plant, None, target, None if y is None else normal, len(normal_rows))
+        with self._learning:
+            self._knowledge = self._taught(blank, faulty) or blank
+        return self
+
+    def partial_fit(self, X: Any, y: Any, *, normal: Any = None, group: Any = None) -> Self:
+        """Learn new faults, or more of known ones, from an episode. Normal stays as it was."""
+        with self._learning:
+            if self._knowledge is None:
+                raise NotFittedError("the monitor must know normal operation first. Call fit.")
+            known = self._knowledge
+            if known.plant.namer and not known.experience:
+                raise NotFittedError("this monitor was saved without its training part. Retrain it.")
+            table = as_table(X)
+            labels = labels_of(table, y, "y")
+            normal = known.normal if normal is None else _spelled(normal)
+            if normal is None:
+                normal = next((x for x in labels if x.casefold() in _NORMAL_WORDS), "")
+            is_normal = _normal_rows(labels, normal, self.space.dim)
+            words, groups = Reader(known.plant.sensors, known.plant.group).read(table, group)
+            taught = self._taught(known, episodes.faulty_rows(words, labels, groups, is_normal))
+            if taught is None:
+                raise DataError(
+                    f"{table.source} has no labelled fault that raises an alarm, so there is "
+                    "nothing to learn. To change what counts as normal, train again."
+                )
+            self._knowledge = taught
+        return self
+
+    def check(self, X: Any, *, group: Any = None) -> Verdicts:
+        """Judge rows in time order, as the start of a new stream."""
+        return self.stream().feed(X, group)
+
+    def stream(self) -> Stream:
+        """Return a stream that is fed rows as they come, and remembers those before."""
+        return Stream(self.plant)
+
+    def describe(self) -> dict[str, Any]:
+        known = self._known()
+        plant = known.plant
+        names = np.array(plant.sensors.names, object)
+        naming = plant.namer.device_bytes + plant.usual.values.nbytes if plant.namer else 0
+        return {
+            "kind": self.kind,
+            "sensors": names.tolist(),
+            "left_out": plant.sensors.left_out,
+            "faults": list(plant.faults),
+            "alarm_when_frozen": names[plant.detector.telltales].tolist(),
+            "target": known.target,
+            "normal": known.normal,
+            "group": plant.group,
+            "normal_rows": known.normal_rows,
+            "false_alarm_rate": self.false_alarm_rate,
+            "window": plant.detector.window,
+            "dim": self.space.dim,
+            "seed": self.space.seed,
+            "device_bytes": plant.sensors.device_bytes + plant.detector.device_bytes + naming,
+        }
+
+    def to_part(self) -> Part:
+        known = self._known()
+        plant = known.plant
+        parts = {"space": self.space, "sensors": plant.sensors, "detector": plant.detector}
+        parts |= {"usual": plant.usual, "namer": plant.namer, "training": known.experience}
+        return Part(
+            {
+                "false_alarm_rate": self.false_alarm_rate,
+                "target": known.target,
+                "normal": known.normal,
+                "group": plant.group,
+                "normal_rows": known.normal_rows,
+            },
+            parts={name: part.to_part() for name, part in parts.items() if part is not None},
+        )
+
+    @classmethod
+    def from_part(cls, part: Part) -> Self:
+        space = Space.from_part(part.part("space"), MAX_MODEL_DIM)
+        sensors = Sensors.from_part(part.part("sensors"))
+        detector = Detector.from_part(part.part("detector"), len(sensors.names))
+        symptoms = PER_SENSOR * len(sensors.names)
+        namer, experience = None, None
+        if "namer" in part.parts:
+            namer = Namer.from_part(part.part("namer"), symptoms)
+            require(namer.encoder.space == space, "space")
+            if "training" in part.parts:
+                experience = Experience.from_part(part.part("training"), namer)
+        usual = Usual.from_part(part.part("usual"), symptoms)
+        rate = part.number("false_alarm_rate")
+        monitor = cls(false_alarm_rate=rate, window=detector.window, dim=space.dim, seed=space.seed)
+        monitor._knowledge = _Knowledge(
+            Plant(sensors, detector, usual, namer, part.optional_text("group")),
+            experience,
+            part.optional_text("target"),
+            part.optional_text("normal"),
+            part.integer("normal_rows", 1, 1 << 62),
+        )
+        return monitor
+
+    def _known(self) -> _Knowledge:
+        if self._knowledge is None:
+            raise NotFittedError("this monitor has not been trained. Call fit first.")
+        return self._knowledge
+
+    def _taught(self, known: _Knowledge, faulty: episodes.Faulty) -> _Knowledge | None:
+        plant = episodes.with_telltales(known.plant, faulty)
+        examples = episodes.examples_of(plant, faulty, self.false_alarm_rate)
+        if not examples:
+            return None
+        before = (plant.namer, known.experience) if plant.namer and known.experience else None
+        namer, experience = teach(before, examples, plant.usual, self.space)
+        plant = dataclasses.replace(plant, namer=namer)
+        return dataclasses.replace(known, plant=plant, experience=experience)
+
+
+def _rebuilt(rate: float, window: int, space: Space, knowledge: _Knowledge) -> FaultMonitor:
+    monitor = FaultMonitor(false_alarm_rate=rate, window=window, dim=space.dim, seed=space.seed)
+    monitor._knowledge = knowledge
+    return monitor
+
+
+def _name_in(table: Table, given: Any) -> str | None:
+    return table.find(given) if isinstance(given, str) else None
+
+
+def _spelled(label: Any) -> str:
+    return as_column([label], "normal").labels()[0]
+
+
+def _normal_label(labels: list[str], given: Any) -> str:
+    """Return the label of normal rows as the data spells it."""
+    seen = [label for label, _ in Counter(labels).most_common()]
+    if given is not None and _spelled(given) in seen:
+        return _spelled(given)
+    wanted = _NORMAL_WORDS if given is None else (_spelled(given).casefold(),)
+    alike = [label for label in seen if label.casefold() in wanted]
+    if len(alike) != 1:
+        problem = "which label means normal?" if given is None else f"no row is {quoted(given)}."
+        raise ArgumentError(
+            f"{problem} As the normal label, give one of: {listed(map(quoted, seen))}."
+        )
+    return alike[0]
+
+
+def _normal_rows(labels: list[str], normal: str, dim: int) -> Flags:
+    check_fault_count(len(set(labels) - {normal, ""}), dim)
+    if normal and (unlabelled := labels.count("")):
+        warnings.warn(f"{unlabelled:,} rows have no label, and teach nothing.", stacklevel=3)
+    return np.array([label == normal for label in labels], bool)

@@ -1,0 +1,132 @@
+"""Which known fault is it? A graph neuron proposes one, and that fault's patterns must bear it out.
+
+For one alarm, with f = symptoms - usual:
+
+1.  `encoder` turns the readings CENTRE + GAIN * f, or GAP for an absent symptom, into a vector.
+    The fault is the first with the highest score from `weights`.
+2.  That fault's patterns B are orthonormal, with 1 << 14 as 1. An absent f starts at 0. Once, or
+    FILL_ROUNDS times if any is absent, and with shifts that round down:
+        c[r] = Σ B[r][i] * f[i] >> 14
+        fit[i] = clip(Σ B[r][i] * c[r] >> 14, ±LARGEST);  f[i] = fit[i] if it is absent
+3.  With sums over the n symptoms that are present, the answer is "unknown" if
+        Σ (f - fit)² > (tolerances[fault] * Σ f² >> 8) + n * (noise + ROW_NOISE / rows in the window)
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Integers
+from hyperbit.core.hypervectors import Hypervectors
+from hyperbit.encoders.columns import Readings
+from hyperbit.encoders.scales import GAP
+from hyperbit.encoders.table import TableEncoder
+from hyperbit.encoders.text import KEY_BYTES
+from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.faults.sensors import CENTRE
+from hyperbit.models.faults.symptoms import LARGEST, OCTAVE, Symptoms
+from hyperbit.storage.part import Part, require
+
+MAX_FAULTS = 1000
+UNKNOWN = -1
+GAIN = CENTRE // LARGEST
+PATTERN_BITS = 14
+MOST_PATTERNS = 6
+FILL_ROUNDS = 8
+ROW_NOISE = 3 * OCTAVE**2 // 4  # the variance of a symptom in a window of one normal row
+
+
+@dataclass(frozen=True, eq=False)
+class Usual:
+    """The symptoms of normal operation, and the mean square by which they wander."""
+
+    values: Integers  # int16
+    noise: int
+
+    def departures(self, symptoms: Symptoms) -> Integers:
+        departures: Integers = (symptoms.values - self.values) * symptoms.present
+        return departures
+
+    def to_part(self) -> Part:
+        return Part({"noise": self.noise}, {"values": self.values})
+
+    @classmethod
+    def from_part(cls, part: Part, symptoms: int) -> Self:
+        values = part.array("values", np.int16, symptoms)
+        means, sizes = np.split(values, 2)
+        require(not means.any() and ((sizes >= 0) & (sizes <= LARGEST)).all(), "values")
+        return cls(values, part.integer("noise", 0, 4 * LARGEST**2))
+
+
+@dataclass(frozen=True, eq=False)
+class Namer:
+    faults: tuple[str, ...]
+    encoder: TableEncoder
+    weights: ClassWeights
+    patterns: Integers  # int16, (faults, patterns, symptoms)
+    tolerances: Integers  # uint8: the share of an alarm, in 256ths, that may stay unexplained
+
+    def name(self, symptoms: Symptoms, usual: Usual) -> tuple[Integers, Integers]:
+        """Return each alarm's fault or UNKNOWN, and its scores."""
+        departures = usual.departures(symptoms)
+        scores = self.weights.scores(encode(self.encoder, departures, symptoms.present))
+        faults = scores.argmax(axis=1)
+        strange = np.empty(len(faults), bool)
+        for fault in np.unique(faults):
+            rows = faults == fault
+            excess, total = unexplained(self.patterns[fault], symptoms.take(rows), usual)
+            strange[rows] = excess > int(self.tolerances[fault]) * total >> 8
+        return np.where(strange, UNKNOWN, faults), scores
+
+    @property
+    def device_bytes(self) -> int:
+        taps = KEY_BYTES + self.encoder.last_slots.nbytes
+        knots = self.encoder.columns.scales.knots[:, 1:-1]
+        return taps + sum(
+            array.nbytes for array in (knots, self.weights.stored, self.patterns, self.tolerances)
+        )
+
+    def to_part(self) -> Part:
+        return Part(
+            {"faults": list(self.faults)},
+            {"patterns": self.patterns, "tolerances": self.tolerances},
+            {"encoder": self.encoder.to_part(), "weights": self.weights.to_part()},
+        )
+
+    @classmethod
+    def from_part(cls, part: Part, symptoms: int) -> Self:
+        faults = tuple(part.texts("faults"))
+        require(0 < len(set(faults)) == len(faults) <= MAX_FAULTS and all(faults), "faults")
+        encoder = TableEncoder.from_part(part.part("encoder"))
+        require(len(encoder.columns.names) == len(encoder.columns.numbers) == symptoms, "encoder")
+        weights = ClassWeights.from_part(part.part("weights"), len(faults), encoder.space.dim)
+        require(weights.bits == 8, "weights")
+        patterns = part.array("patterns", np.int16, len(faults), pattern_count(symptoms), symptoms)
+        tolerances = part.array("tolerances", np.uint8, len(faults))
+        return cls(faults, encoder, weights, patterns, tolerances)
+
+
+def pattern_count(symptoms: int) -> int:
+    """In a small plant, many patterns would explain anything."""
+    return min(max(symptoms // 8, 1), MOST_PATTERNS)
+
+
+def encode(encoder: TableEncoder, departures: Integers, present: Flags) -> Hypervectors:
+    numbers = np.where(present, CENTRE + GAIN * departures, GAP).astype(np.int16)
+    none = (len(numbers), 0)
+    readings = Readings(numbers, np.empty(none, np.uint64), np.empty(none, object))
+    return encoder.encode_readings(readings)
+
+
+def unexplained(patterns: Integers, symptoms: Symptoms, usual: Usual) -> tuple[Integers, Integers]:
+    """Return how much of each alarm neither the patterns nor noise explain, and out of how much."""
+    present, departures = symptoms.present, usual.departures(symptoms).astype(np.int64)
+    basis, fit = patterns.astype(np.float64), np.zeros_like(departures)
+    # The sums stay below 2^53, so floating point is exact; and rounds after the first change
+    # nothing in a row that has every symptom.
+    for _ in range(1 if present.all() else FILL_ROUNDS):
+        parts = (np.where(present, departures, fit) @ basis.T).astype(np.int64) >> PATTERN_BITS
+        fit = ((parts @ basis).astype(np.int64) >> PATTERN_BITS).clip(-LARGEST, LARGEST)
+    noise = present.sum(axis=1) * (usual.noise + ROW_NOISE // symptoms.rows)
+    return ((departures - fit) ** 2 * present).sum(axis=1) - noise, (departures**2).sum(axis=1)

@@ -1,0 +1,195 @@
+"""Answering rows as they come, from a state of fixed size for each group."""
+
+import warnings
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyperbit.arrays import Array, Flags, Floats, Integers
+from hyperbit.errors import DataError, listed, quoted
+from hyperbit.models.faults.detector import Detector, Evidence, Recent
+from hyperbit.models.faults.namer import UNKNOWN, Namer, Usual
+from hyperbit.models.faults.sensors import Held, Sensors
+from hyperbit.models.faults.symptoms import Symptoms, Window, follow_symptoms
+from hyperbit.schema.column import as_column
+from hyperbit.schema.table import Table, as_table
+
+MAX_GROUPS = 4096
+"""So many groups are followed at once. The one heard from longest ago then starts afresh."""
+MOST_BLAMED = 3
+_CELLS_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Plant:
+    """All that a trained monitor needs to answer."""
+
+    sensors: Sensors
+    detector: Detector
+    usual: Usual
+    namer: Namer | None
+    group: str | None
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return self.namer.faults if self.namer else ()
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Arrays with an entry for each row."""
+
+    alarm: Flags
+    fault: Array
+    """The nearest known fault, "unknown" if it is like none, or "" without an alarm."""
+    sensors: Array
+    """A tuple of the sensors most responsible for an alarm, the worst first."""
+    dead: Array
+    """A tuple of the sensors that are missing or frozen."""
+    level: Integers
+    """The smoothed distance from normal, which raises an alarm above the monitor's `limit`."""
+    scores: Integers
+    """(rows, faults): each known fault's score, and 0 without an alarm."""
+
+    def __len__(self) -> int:
+        return len(self.alarm)
+
+
+class Finding(NamedTuple):
+    rows: Array
+    evidence: Evidence
+    symptoms: Symptoms
+
+
+class Reader:
+    """The front step for a stream of tables. Of a node's, it reads only the sensors in `wanted`."""
+
+    def __init__(self, sensors: Sensors, group: str | None = None, wanted: Flags | None = None) -> None:
+        self._sensors, self._group = sensors, group
+        self._wanted = np.ones(len(sensors.names), bool) if wanted is None else wanted
+        self._held: dict[Hashable, Held] = {}
+        self._noted: set[str] = set()
+
+    def read(self, X: Any, group: Any = None) -> tuple[Integers, list[str]]:
+        """Return each row's words and its group."""
+        table = as_table(X)
+        groups = self._groups(table, group)
+        values = self._values(table)
+        words = np.empty(values.shape, np.uint16)
+        for key, rows in stretches(groups, values.shape[1]):
+            held = self._held.pop(key, None) or Held.start(values.shape[1])
+            words[rows], held = self._sensors.words(values[rows], held)
+            _remember(self._held, key, held)
+        return words, groups
+
+    def _groups(self, table: Table, group: Any) -> list[str]:
+        if group is None and self._group is not None:
+            if table.find(self._group) is None:
+                self._note(
+                    "group",
+                    f"{table.source} has no column {quoted(self._group)}, so its rows count as "
+                    "one group.",
+                )
+            else:
+                group = self._group
+        return [""] * len(table) if group is None else labels_of(table, group, "group")
+
+    def _values(self, table: Table) -> Floats:
+        table, found = self._sensors.find(table)
+        if len(absent := np.flatnonzero(self._wanted & ~found)):
+            names = listed(self._sensors.names[j] for j in absent)
+            self._note("absent", f"{table.source} lacks these sensors, which count as dead: {names}.")
+        values, places = self._sensors.read(table, found & self._wanted)
+        for name, place in places.items():
+            self._note(f"word {name}", f"{place} is no number. Such cells count as a dead sensor.")
+        return values
+
+    def _note(self, subject: str, message: str) -> None:
+        if subject not in self._noted:
+            self._noted.add(subject)
+            warnings.warn(message, stacklevel=2)
+
+
+class Stream:
+    """Follows a plant. The answers are the same however the rows are cut into calls.
+
+    A stream is for one thread; its monitor may have many.
+    """
+
+    def __init__(self, plant: Plant) -> None:
+        self._plant = plant
+        self._reader = Reader(plant.sensors, plant.group)
+        self._states: dict[Hashable, tuple[Recent, Window]] = {}
+        self._names = np.array(plant.sensors.names, object)
+
+    def feed(self, X: Any, group: Any = None) -> Verdicts:
+        """Judge the next rows. `group` is a column's name, or a label for each row."""
+        return self.feed_words(*self._reader.read(X, group))
+
+    def feed_words(self, words: Integers, groups: Sequence[Hashable]) -> Verdicts:
+        """Judge rows that have been through the front step."""
+        plant, count = self._plant, len(words)
+        alarm, level = np.zeros(count, bool), np.zeros(count, np.int64)
+        fault = np.full(count, "", object)
+        blamed, dead = np.empty((2, count), object)
+        blamed.fill(())
+        dead.fill(())
+        scores = np.zeros((count, len(plant.faults)), np.int32)
+        names = np.array([*plant.faults, "unknown"], object)
+        for rows, evidence, symptoms in self.findings(words, groups):
+            alarm[rows], level[rows] = evidence.alarms, evidence.levels
+            alarms = rows[evidence.alarms]
+            fault[alarms] = names[UNKNOWN]
+            if plant.namer and len(alarms):
+                found, scores[alarms] = plant.namer.name(symptoms, plant.usual)
+                fault[alarms] = names[found]
+            for row, chosen in zip(alarms, most_blamed(evidence.blame[evidence.alarms]), strict=True):
+                blamed[row] = tuple(plant.sensors.names[j] for j in chosen)
+            for index in np.flatnonzero(evidence.dead.any(axis=1)):
+                dead[rows[index]] = tuple(self._names[evidence.dead[index]])
+        return Verdicts(alarm, fault, blamed, dead, level, scores)
+
+    def findings(self, words: Integers, groups: Sequence[Hashable]) -> Iterator[Finding]:
+        """Yield what lies behind the verdicts, some rows of one group at a time."""
+        detector, sensors = self._plant.detector, words.shape[1]
+        for key, rows in stretches(groups, sensors):
+            state = self._states.pop(key, None)
+            recent, window = state or (Recent.start(sensors), Window.start(sensors))
+            evidence, recent = detector.detect(words[rows], recent)
+            symptoms, window = follow_symptoms(evidence, detector.window, window)
+            _remember(self._states, key, (recent, window))
+            yield Finding(rows, evidence, symptoms)
+
+
+def most_blamed(blame: Integers) -> list[list[int]]:
+    """Return each row's worst sensors, if they bear over a quarter of the first one's blame."""
+    order = np.argsort(-blame, axis=1, kind="stable")[:, :MOST_BLAMED]
+    worst = np.take_along_axis(blame, order, axis=1)
+    counts = (4 * worst > worst[:, :1]).sum(axis=1)
+    return [row[:count] for row, count in zip(order.tolist(), counts.tolist(), strict=True)]
+
+
+def labels_of(table: Table, labels: Any, name: str) -> list[str]:
+    """Return a label for each row, from a column's name or from a sequence."""
+    column = table.column(labels) if isinstance(labels, str) else as_column(labels, name)
+    if len(column) != len(table):
+        raise DataError(f"{name} has {len(column):,} labels for {len(table):,} rows. Give one a row.")
+    return column.labels()
+
+
+def stretches(groups: Sequence[Hashable], sensors: int) -> Iterator[tuple[Hashable, Array]]:
+    """Yield each group's rows in their order, few enough at a time to keep memory small."""
+    most = min(max(_CELLS_AT_ONCE // sensors, 256), MAX_GROUPS)
+    for first in range(0, len(groups), most):
+        rows_of: dict[Hashable, list[int]] = {}
+        for row, group in enumerate(groups[first : first + most], first):
+            rows_of.setdefault(group, []).append(row)
+        yield from ((group, np.array(rows)) for group, rows in rows_of.items())
+
+
+def _remember(states: dict[Hashable, Any], key: Hashable, state: Any) -> None:
+    states[key] = state
+    if len(states) > MAX_GROUPS:
+        del states[next(iter(states))]
