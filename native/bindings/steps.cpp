@@ -6,29 +6,27 @@
 namespace hyperbit {
 namespace {
 
-std::int64_t epoch(Matrix<const Word> vectors, size_t dim, Vector<const std::int32_t> labels,
-                   Vector<const std::int32_t> order, Vector<const std::int64_t> margins,
-                   Matrix<std::int16_t> weights, size_t shift) {
+void epoch(Matrix<const Word> vectors, size_t dim, Vector<const std::int32_t> labels,
+           Vector<const std::int32_t> order, Vector<const std::int64_t> margins,
+           Matrix<std::int16_t> weights, size_t shift, Vector<std::int64_t> leads) {
   const size_t words = vectors.shape(1), length = 64 * words, classes = weights.shape(0);
   require(words && words % kBlockWords == 0 && dim <= length && weights.shape(1) == length,
           "row lengths");
   require(classes > 1 && margins.size() == labels.size() && labels.size() == vectors.shape(0),
           "classes");
-  require(shift < 16, "shift");
+  require(shift < 16 && leads.size() == order.size(), "settings");
   require_indices(order, labels.size());
   for (size_t i = 0; i < order.size(); ++i) {
     require(static_cast<size_t>(labels(order(i))) < classes, "a label is out of range");
   }
-  Scratch<Word> rows(kEpochRows * words);
-  Scratch<std::int8_t> bipolar(length), bytes(classes * length);
-  Scratch<std::int32_t> totals(classes), scores(kEpochRows * classes);
-  std::int64_t updates = 0;
+  Scratch<std::int8_t> bipolar(kEpochRows * length);
+  Scratch<std::uint8_t> bytes(classes * length);
+  Scratch<std::int32_t> scores(kEpochRows * classes);
   const EpochJob job{
-      vectors.data(), labels.data(), order.data(),  margins.data(), order.size(), dim,
-      words,          classes,       shift,         weights.data(), &updates,     rows.data(),
-      bipolar.data(), bytes.data(),  totals.data(), scores.data()};
+      vectors.data(), labels.data(), order.data(), margins.data(), order.size(), dim,
+      words,          classes,       shift,        weights.data(), leads.data(), bipolar.data(),
+      bytes.data(),   scores.data()};
   run(kernels().epoch, job, 1, 0, 1);
-  return updates;
 }
 
 void reservoir(Matrix<const std::int8_t> items, Matrix<const std::int32_t> codes, size_t clip,
@@ -46,7 +44,7 @@ void reservoir(Matrix<const std::int8_t> items, Matrix<const std::int32_t> codes
 const Bindings bindings([](nb::module_& module) {
   using namespace nb::literals;
   module.def("epoch", epoch, "vectors"_a, "dim"_a, "labels"_a, "order"_a, "margins"_a,
-             "weights"_a.noconvert(), "shift"_a);
+             "weights"_a.noconvert(), "shift"_a, "leads"_a.noconvert());
   module.def("reservoir", reservoir, "items"_a, "codes"_a, "clip"_a, "states"_a.noconvert(),
              "positives"_a.noconvert().none());
 });

@@ -1,12 +1,15 @@
 // The margin perceptron. Rows are scored by byte copies of the weights, several rows at a time, so
-// that a pass over the weights is four times shorter and is shared. A step moves a weight by one:
-// the caller, by keeping weights and passes small enough, keeps them within 16 bits.
+// that a pass over the weights is half as long and is shared. A step moves a weight by one: the
+// caller, by keeping weights and passes small enough, keeps them within 16 bits.
 #pragma once
 
-#include "kernels/dot.h"
+#include "kernels/common.h"
 
 namespace hyperbit {
 namespace {
+
+// Keeps the rows' share in the first-level cache, and a lane's sum of products within 16 bits.
+constexpr size_t kEpochStretch = 2048;
 
 template <class T>
 void unpack_bipolar(const Word* vector, size_t dim, size_t length, std::int8_t* __restrict out) {
@@ -16,61 +19,82 @@ void unpack_bipolar(const Word* vector, size_t dim, size_t length, std::int8_t* 
   for (size_t i = 0; i < dim; ++i) out[i] = static_cast<std::int8_t>(2 * out[i] - 1);
 }
 
-// Moves a class along the unpacked row, and renews the bytes that score it.
+// Moves a class along a row, and renews the bytes that score it. They are lifted to be unsigned,
+// which adds the same to every class's score.
 template <int Direction>
-void move_class(const EpochJob& job, size_t c) {
+void move_class(const EpochJob& job, size_t c, const std::int8_t* __restrict row) {
   const size_t length = job.words * 64;
   std::int16_t* __restrict weights = job.weights + c * length;
-  std::int8_t* __restrict bytes = job.bytes + c * length;
-  const std::int8_t* __restrict row = job.bipolar;
+  std::uint8_t* __restrict bytes = job.bytes + c * length;
   const int shift = static_cast<int>(job.shift) & 15;
-  std::int32_t total = 0;
   for (size_t i = 0; i < length; ++i) {
     weights[i] = static_cast<std::int16_t>(weights[i] + Direction * row[i]);
-    total += bytes[i] = clipped(static_cast<std::int16_t>(weights[i] >> shift), 127);
+    const std::int8_t byte = clipped(static_cast<std::int16_t>(weights[i] >> shift), 127);
+    bytes[i] = static_cast<std::uint8_t>(byte ^ 0x80);
   }
-  job.totals[c] = total;
 }
 
 template <class T>
-void learn_row(const EpochJob& job, const Word* vector, size_t row, std::int32_t* scores) {
+struct AddScores {
+  const EpochJob& job;
+  size_t begin, end;
+
+  template <size_t L, size_t R>
+  HB_INLINE void run(size_t first_class, size_t first_row) const {
+    const size_t length = job.words * 64;
+    const std::uint8_t* bytes = job.bytes + first_class * length;
+    const std::int8_t* rows = job.bipolar + first_row * length;
+    typename T::Sums sums[L][R];
+    HB_UNROLL for (size_t i = 0; i < L * R; ++i) sums[i / R][i % R] = T::no_sums();
+    for (size_t i = begin; i < end; i += 8 * T::kWords) {
+      HB_UNROLL for (size_t l = 0; l < L; ++l) {
+        const auto weights = T::load(bytes + l * length + i);
+        HB_UNROLL for (size_t r = 0; r < R; ++r) {
+          sums[l][r] = T::add_signed(sums[l][r], weights, T::load(rows + r * length + i));
+        }
+      }
+    }
+    HB_UNROLL for (size_t l = 0; l < L; ++l) {
+      std::int32_t found[R];
+      HB_UNROLL for (auto& sum : sums[l]) sum = T::widened(sum);
+      T::totals(sums[l], found);
+      HB_UNROLL for (size_t r = 0; r < R; ++r) {
+        job.scores[(first_row + r) * job.classes + first_class + l] += found[r];
+      }
+    }
+  }
+};
+
+void learn_row(const EpochJob& job, size_t step, size_t place) {
+  const std::int32_t* scores = job.scores + place * job.classes;
+  const auto row = static_cast<size_t>(job.order[step]);
   const auto right = static_cast<size_t>(job.labels[row]);
   size_t rival = right == 0;
   for (size_t c = rival + 1; c < job.classes; ++c) {
     if (c != right && scores[c] > scores[rival]) rival = c;
   }
-  const std::int64_t lead = scores[right] - scores[rival];
-  if (lead * (std::int64_t{1} << job.shift) > job.margins[row]) return;
-  unpack_bipolar<T>(vector, job.dim, job.words * 64, job.bipolar);
-  move_class<1>(job, right);
-  move_class<-1>(job, rival);
-  ++*job.updates;
+  job.leads[step] = (scores[right] - scores[rival]) * (std::int64_t{1} << job.shift);
+  if (job.leads[step] > job.margins[row]) return;
+  move_class<1>(job, right, job.bipolar + place * job.words * 64);
+  move_class<-1>(job, rival, job.bipolar + place * job.words * 64);
 }
 
 template <class T>
 void epoch(const EpochJob& job, size_t, size_t) {
-  for (size_t c = 0; c < job.classes; ++c) move_class<0>(job, c);
+  const size_t length = job.words * 64;
+  for (size_t c = 0; c < job.classes; ++c) move_class<0>(job, c, job.bipolar);
   for (size_t first = 0; first < job.steps; first += kEpochRows) {
     const size_t rows = least(kEpochRows, job.steps - first);
     for (size_t r = 0; r < rows; ++r) {
       const Word* vector = job.vectors + job.order[first + r] * job.words;
-      std::memcpy(job.rows + r * job.words, vector, job.words * sizeof(Word));
+      unpack_bipolar<T>(vector, job.dim, length, job.bipolar + r * length);
     }
-    const DotJob scoring{{rows, job.classes, rows, job.classes},
-                         reinterpret_cast<const std::uint8_t*>(job.rows),
-                         job.bytes,
-                         job.words * 64,
-                         job.scores};
-    dot<T, true>(scoring, 0, 0);
-    for (size_t r = 0; r < rows; ++r) {
-      for (size_t c = 0; c < job.classes; ++c) {
-        job.scores[r * job.classes + c] = 2 * job.scores[r * job.classes + c] - job.totals[c];
-      }
+    std::memset(job.scores, 0, rows * job.classes * sizeof *job.scores);
+    for (size_t begin = 0; begin < length; begin += kEpochStretch) {
+      const AddScores<T> block{job, begin, least(begin + kEpochStretch, length)};
+      sweep_tile<T::kLeftRows, kEpochRows>({job.classes, rows, job.classes, rows}, 0, block);
     }
-    for (size_t r = 0; r < rows; ++r) {
-      learn_row<T>(job, job.rows + r * job.words, job.order[first + r],
-                   job.scores + r * job.classes);
-    }
+    for (size_t r = 0; r < rows; ++r) learn_row(job, first + r, r);
   }
 }
 

@@ -38,6 +38,11 @@ struct Avx2 {
     const Bits pairs = _mm256_maddubs_epi16(left, right);
     return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
   }
+  // Bytes times -1 or +1 can add up in 16 bits for 64 registers, which halves the multiplications.
+  static Sums add_signed(Sums sums, Bits bytes, Bits signs) {
+    return _mm256_add_epi16(sums, _mm256_maddubs_epi16(bytes, signs));
+  }
+  static Sums widened(Sums sums) { return _mm256_madd_epi16(sums, _mm256_set1_epi16(1)); }
   template <size_t R>
   static HB_INLINE void totals(const Sums (&sums)[R], std::int32_t* out) {
     const Sums halves = _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1 % R]),

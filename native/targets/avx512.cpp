@@ -35,6 +35,10 @@ struct Avx512 {
   static Sums add_products(Sums sums, Bits left, Bits right) {
     return Sums(_mm512_dpbusd_epi32(Bits(sums), left, right));
   }
+  static Sums add_signed(Sums sums, Bits bytes, Bits signs) {
+    return add_products(sums, bytes, signs);
+  }
+  static Sums widened(Sums sums) { return sums; }
   // Interleaving four registers while adding them costs a third of four separate reductions.
   template <size_t R>
   static HB_INLINE void totals(const Sums (&sums)[R], std::int32_t* out) {

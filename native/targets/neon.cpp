@@ -35,6 +35,10 @@ struct Neon {
         vmulq_s16(vreinterpretq_s16_u16(vmovl_high_u8(left)), vmovl_high_s8(signed_right));
     return vpadalq_s16(vpadalq_s16(sums, low), high);
   }
+  static Sums add_signed(Sums sums, Bits bytes, Bits signs) {
+    return add_products(sums, bytes, signs);
+  }
+  static Sums widened(Sums sums) { return sums; }
   template <size_t R>
   static HB_INLINE void totals(const Sums (&sums)[R], std::int32_t* out) {
     for (size_t r = 0; r < R; ++r) out[r] = vaddvq_s32(sums[r]);

@@ -35,6 +35,10 @@ struct Portable {
     }
     return sums;
   }
+  static Sums add_signed(Sums sums, Bits bytes, Bits signs) {
+    return add_products(sums, bytes, signs);
+  }
+  static Sums widened(Sums sums) { return sums; }
   template <size_t R>
   static void totals(const Sums (&sums)[R], std::int32_t* out) {
     for (size_t r = 0; r < R; ++r) out[r] = sums[r];

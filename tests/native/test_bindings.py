@@ -52,7 +52,16 @@ CALLS = {
     ),
     "transpose": ([words(2, 8), words(512, 1)], {0: [words(65, 8)], 1: [words(511, 1)]}),
     "epoch": (
-        [words(2, 8), 9, zeros("i4", 2), zeros("i4", 1), zeros("i8", 2), zeros("i2", 2, 512), 0],
+        [
+            words(2, 8),
+            9,
+            zeros("i4", 2),
+            zeros("i4", 1),
+            zeros("i8", 2),
+            zeros("i2", 2, 512),
+            0,
+            zeros("i8", 1),
+        ],
         {
             1: [513],
             2: [np.full(2, 2, "i4"), np.full(2, -1, "i4")],

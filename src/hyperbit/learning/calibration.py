@@ -59,7 +59,7 @@ def gaussian_sharpness(
     return float(2 * lead / variance) if len(classes) > 1 and lead else 0.0
 
 
-def brier_score(shares: Floats, labels: Integers) -> float:
-    """Return the mean squared error of probabilities."""
-    right = shares[np.arange(len(labels)), labels]
-    return float((np.square(shares).sum(axis=1) - 2 * right + 1).mean())
+def brier_scores(shares: Floats, labels: Integers) -> Floats:
+    """Return the squared error of each row's probabilities."""
+    errors: Floats = np.square(shares).sum(axis=1) - 2 * shares[np.arange(len(labels)), labels] + 1
+    return errors

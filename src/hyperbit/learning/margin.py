@@ -14,6 +14,8 @@ _WORK_PER_CALL = 1 << 33  # weights read: keeps Ctrl-C prompt with thousands of 
 _STEPS_WANTED = 400_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 4, 24
 _RARE_CLASS_RATIO = 8
+_LEAD_A_REST = 0.1  # of the margin, beyond it
+_MOST_REST = 5
 
 
 def epochs_for(rows: int) -> int:
@@ -42,27 +44,26 @@ def fit_margin(
         weights[:, :dim] = np.rint(start * dim)
     margins = np.broadcast_to(margin * dim, len(labels)).astype(np.int64)
     labels, schedule = labels.astype(np.int32), schedule.astype(np.int32)
-    steps = max(min(_STEPS_PER_CALL, _WORK_PER_CALL // weights.size, len(schedule)), 1)
+    steps = max(min(_STEPS_PER_CALL, _WORK_PER_CALL // weights.size), 1)
+    due = np.zeros(len(labels), np.int64)  # the epoch in which each row is next looked at
+    rest_unit = np.maximum(margins * _LEAD_A_REST, dim * _LEAD_A_REST).astype(np.int64) + 1
     total, summed = np.zeros(weights.shape, np.float32), 0
     for epoch in range(epochs):
         order = schedule[shuffled(len(schedule), f"epoch {epoch}")]
-        updates = 0
-        for first in range(0, len(order), steps):
+        order = order[due[order] <= epoch]
+        for first in range(0, len(order) or 1, steps):
             largest = max(int(weights.max()), -int(weights.min()))
             if largest > _LARGEST_WEIGHT:
                 weights //= 2
             shift = (largest // 128).bit_length()
-            chunk = order[first : first + steps]
-            updates += kernels.margin_epoch(
-                vectors.words, dim, labels, chunk, margins, weights, shift
-            )
+            rows = order[first : first + steps]
+            leads = kernels.margin_epoch(vectors.words, dim, labels, rows, margins, weights, shift)
+            # A row that is well ahead teaches nothing for a while, so it sits some epochs out.
+            due[rows] = epoch + 1 + ((leads - margins[rows]) // rest_unit[rows]).clip(0, _MOST_REST)
             if epoch >= epochs // 3:
                 total += weights
                 summed += 1
         progress.report("training epochs", epoch + 1, epochs)
-        if not updates:
-            total, summed = weights.astype(np.float32), 1
-            break
     return total[:, :dim] / (summed * dim)
 
 

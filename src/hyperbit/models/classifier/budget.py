@@ -59,7 +59,7 @@ def fit_budget(
     trials: list[Trial] = [
         validation.trial(sized, fit_for(bits), readings) for sized, readings, bits in options
     ]
-    best = int(np.argmin([trial.loss for trial in trials]))
+    best = int(np.argmin([trial.losses.mean() for trial in trials]))
     return options[best][0], options[best][2], trials[best].sharpness
 
 

@@ -2,8 +2,9 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -48,9 +49,9 @@ class Classes:
         pairs = zip(other.labels + self.labels, other.values + self.values, strict=True)
         return Classes.of(dict(pairs))
 
-    def places(self, labels: Any) -> Integers:
+    def places(self, labels: Sequence[str]) -> Integers:
         """Return the index of each label, or -1 where it is no class."""
-        return np.array([self._places.get(label, -1) for label in labels], np.intp)
+        return np.fromiter(map(self._places.get, labels, repeat(-1)), np.intp, len(labels))
 
     @functools.cached_property
     def array(self) -> Array:

@@ -18,11 +18,12 @@ from hyperbit.models.classifier.fits import bundle_fit, margin_fit
 from hyperbit.models.classifier.importance import column_weights
 from hyperbit.models.classifier.inputs import KINDS, Ladder
 from hyperbit.models.classifier.settings import Settings, check_size
-from hyperbit.models.classifier.trials import Fit, Validation, climb
+from hyperbit.models.classifier.trials import Fit, Trial, Validation, climb
 
 _MARGINS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _USUAL_MARGIN = 4.0
-_SEARCH_EPOCHS = 10
+_CLEARLY = 1.0  # standard errors by which a setting must beat the usual one
+_SEARCH_EPOCHS = 12
 _SEARCH_ROWS = 10_000
 _SEARCH_WEIGHT_READS = 1 << 31  # rows × classes × bits of one epoch
 _FEWEST_SEARCH_BITS = 2048
@@ -82,18 +83,18 @@ def _search(plan: Plan, ladder: Ladder, dim: int, validation: Validation, learne
         shares = [column_weights(encoder, validation, learnt) for learnt, _ in validation.splits]
         weighted = [[_weighted(rung, share) for share in shares] for rung in rungs]
         rung, rival = climb(lambda at: validation.trial(weighted[at], fit), len(rungs), [best])
-        if rival.beats(trial):
+        if rival.beats(trial, _CLEARLY):
             encoder = _weighted(ladder.rungs[rung], np.mean(shares, axis=0))
             tried, trial = weighted[rung], rival
     if learner != "margin":
         return replace(plan, encoder=encoder)
 
-    def with_margin(rung: int) -> Any:
+    def with_margin(rung: int) -> Trial:
         if _MARGINS[rung] == plan.margin:
             return trial
         return validation.trial(tried, margin_fit(_MARGINS[rung], _SEARCH_EPOCHS))
 
-    best, _ = climb(with_margin, len(_MARGINS), [_MARGINS.index(plan.margin)])
+    best, _ = climb(with_margin, len(_MARGINS), [_MARGINS.index(plan.margin)], _CLEARLY)
     return replace(plan, encoder=encoder, margin=_MARGINS[best])
 
 

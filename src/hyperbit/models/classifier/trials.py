@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hyperbit import progress
-from hyperbit.arrays import Integers
+from hyperbit.arrays import Floats, Integers
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.encoders.base import Encoder
 from hyperbit.encoders.survey import row_hashes
-from hyperbit.learning.calibration import brier_score, fit_sharpness, probabilities
+from hyperbit.learning.calibration import brier_scores, fit_sharpness, probabilities
 from hyperbit.learning.weights import ClassWeights
 from hyperbit.models.classifier.sample import lowest_draws, ranks_within, schedule_of
 
@@ -22,17 +22,18 @@ Fit: TypeAlias = Callable[[Hypervectors, Integers, int, Integers], tuple[ClassWe
 FOLDS = 5
 _HELD_OUT_WANTED = 1200
 _FEWEST_HELD_OUT = 12
-_WORTHWHILE = 0.99  # a loss must fall to this share, or the difference is noise
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
-    loss: float
+    losses: Floats
+    """Of each held-out row."""
     sharpness: float
     """For scores in real units."""
 
-    def beats(self, other: "Trial") -> bool:
-        return self.loss < _WORTHWHILE * other.loss
+    def beats(self, other: "Trial", standard_errors: float = 0.0) -> bool:
+        gains = other.losses - self.losses
+        return bool(gains.mean() > standard_errors * gains.std() / len(gains) ** 0.5)
 
 
 class Validation:
@@ -68,10 +69,9 @@ class Validation:
         self._trials += 1
         progress.report("trying settings", self._trials)
         labels = self.labels[np.concatenate([held for _, held in self.splits])]
-        sharpness = fit_sharpness(np.concatenate(scores), labels)
-        return Trial(
-            brier_score(probabilities(np.concatenate(scores), sharpness), labels), sharpness
-        )
+        joined = np.concatenate(scores)
+        sharpness = fit_sharpness(joined, labels)
+        return Trial(brier_scores(probabilities(joined, sharpness), labels), sharpness)
 
     def _encoded(self, encoder: Encoder, readings: Any) -> Hypervectors:
         if encoder not in self._vectors:
@@ -81,15 +81,20 @@ class Validation:
         return self._vectors[encoder]
 
 
-def climb(attempt: Callable[[int], Trial], rungs: int, starts: Iterable[int]) -> tuple[int, Trial]:
-    """Return the best rung found by stepping from the best start for as long as it pays."""
+def climb(
+    attempt: Callable[[int], Trial], rungs: int, starts: Iterable[int], standard_errors: float = 0.0
+) -> tuple[int, Trial]:
+    """Return the best rung found by stepping from each start for as long as it pays."""
     attempt = functools.cache(attempt)
-    best, *others = starts
-    for other in others:
-        best = other if attempt(other).beats(attempt(best)) else best
-    for direction in (1, -1):
-        while 0 <= best + direction < rungs and attempt(best + direction).beats(attempt(best)):
-            best += direction
+    tops = []
+    for rung in starts:
+        for step in (1, -1):
+            while 0 <= rung + step < rungs:
+                if not attempt(rung + step).beats(attempt(rung), standard_errors):
+                    break
+                rung += step
+        tops.append(rung)
+    best = min(tops, key=lambda rung: attempt(rung).losses.mean())
     return best, attempt(best)
 
 
