@@ -10,7 +10,7 @@ from hyperbit.readers.records import Quoting, split_records
 
 def cut(text, delimiter=","):
     records = split_records(text, delimiter)
-    return [records.cells(row) for row in range(len(records))], records.rows
+    return [records.cells(row, 99) for row in range(len(records))], records.rows
 
 
 def test_any_text_is_cut_as_the_csv_module_cuts_it():

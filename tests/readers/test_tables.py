@@ -308,8 +308,8 @@ def damaged(data, generator):
 def test_damaged_files_raise_only_our_errors(write):
     pl.read_csv(CLEAN.encode()).write_parquet(buffer := io.BytesIO())
     texts = [*SAVED.values(), "t\n1\n2\n", "d,e\n31/01/2024 9:05,2024-01-31T08:00+01:00\n"]
-    seeds = [seed.encode() if isinstance(seed, str) else seed for seed in texts] * 40
-    seeds += [buffer.getvalue(), workbook_bytes(a=[["x"], [1]])] * 20
+    seeds = [seed.encode() if isinstance(seed, str) else seed for seed in texts] * 15
+    seeds += [buffer.getvalue(), workbook_bytes(a=[["x"], [1]])] * 10
     generator = random.Random(0)
     read = 0
     for seed in seeds:

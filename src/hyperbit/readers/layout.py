@@ -105,7 +105,7 @@ class Layout:
         )
 
     def _refuse_totals(self, last: Records) -> None:
-        word, *rest = last.cells(-1)
+        word, *rest = last.cells(-1, len(self.names))
         is_total = _TOTAL.fullmatch(word) and rest and all(map(is_number, filter(None, rest)))
         if not is_total or len(last) < 3:
             return

@@ -49,9 +49,9 @@ class Records:
     def __getitem__(self, rows: slice | Flags) -> "Records":
         return replace(self, rows=self.rows[rows])
 
-    def cells(self, row: int) -> Row:
+    def cells(self, row: int, most: int) -> Row:
         start, first, count = self.rows[row].tolist()[:3]
-        ends = self.ends[first : first + min(count, MAX_COLUMNS + 1) + 1].tolist()
+        ends = self.ends[first : first + min(count, most) + 1].tolist()
         text = self.text[start : start + ends[-1]].tobytes()
         return [text[begin:end].decode().strip() for begin, end in pairwise(ends)]
 
@@ -60,7 +60,8 @@ class Records:
         spans = self.rows["span"][:MAX_HEADER_ROW]
         is_wide = 2 * spans > spans.max(initial=0)
         is_spare = (spans.cumsum() > _PROBED_CELLS) & (is_wide.cumsum() > _FEWEST_PROBED_ROWS)
-        return [self.cells(row) for row in np.flatnonzero(~is_spare).tolist()]
+        most = min(int(spans.max(initial=0)), MAX_COLUMNS) + 1  # a row may end in thousands of gaps
+        return [self.cells(row, most) for row in np.flatnonzero(~is_spare).tolist()]
 
 
 def split_records(lines: str, delimiter: str, first_line: int = 1) -> Records:
