@@ -1,6 +1,8 @@
-"""Fault detection and isolation: is something wrong, which fault is it, and which sensors show it?"""
+"""Fault detection and isolation: is something wrong, what is it, and which sensors show it?"""
 
+from hyperbit.models.faults.coordinator import Coordinator
 from hyperbit.models.faults.model import FaultMonitor
+from hyperbit.models.faults.node import Node
 from hyperbit.models.faults.stream import Stream, Verdicts
 
-__all__ = ["FaultMonitor", "Stream", "Verdicts"]
+__all__ = ["Coordinator", "FaultMonitor", "Node", "Stream", "Verdicts"]

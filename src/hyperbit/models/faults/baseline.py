@@ -58,13 +58,15 @@ def learn_baseline(words: Integers, rate: float, window: int) -> tuple[Detector,
     fold_of = np.arange(len(rows)) * _FOLDS // len(rows)
     folds = [fold_of == fold for fold in range(_FOLDS)]
     fits = [_moments(rows[sound & ~fold], doubt) for fold in folds]
-    surprise = sum(fit.surprise(rows[sound & f], _FLOORS) for fit, f in zip(fits, folds, strict=True))
+    surprise = sum(
+        fit.surprise(rows[sound & f], _FLOORS) for fit, f in zip(fits, folds, strict=True)
+    )
     floor = float(_FLOORS[np.argmin(surprise)])
 
     distances, residuals = np.empty(len(rows), np.int64), np.empty_like(deviations)
     for fit, fold in zip(fits, folds, strict=True):
         centred = deviations[fold] - np.rint(UNIT * fit.mean).astype(np.int64)
-        distances[fold], residuals[fold] = _whitener(fit, floor).measure(centred, dead[fold])
+        distances[fold], residuals[fold], _ = _whitener(fit, floor).measure(centred, dead[fold])
     living = (~dead).sum(axis=1)
     typical = np.minimum(distances, np.quantile(distances, 0.98))
     expected = int(typical.sum() / living.sum())

@@ -12,11 +12,13 @@ Divisions and shifts round down, and every sum fits 64 bits. A row is one word a
         residual[j] = clip(g[j] / isqrt(max(P[j][j], 1) << 16), ±MOST_RESIDUAL)
         excess = clip((Σ z[k] * (g[k] >> 16)) >> 8, 0, MOST_DISTANCE) - living * expected
     A residual is how far a sensor is from what the others predict, with 256 to a deviation.
+    A sensor is `orphaned` if 2 * P[j][j] < precision[j][j]: the dead predicted much of it, so its
+    residual no longer means what it did in training.
 3.  The row is `loud` if excess > smoothing * limit, where smoothing = min(window, 4). Then
         level = max(level, limit) if loud else min(level + (excess - level) / smoothing, 2 * limit)
     Loud rows need no memory, and leaving them out of it ends an alarm as soon as its fault ends.
 4.  Over the last min(window, 8) rows, this one included, blame[j] sums residual[j]², and drift[j]
-    sums residual[j] of those that were not loud. A sensor is drifting if
+    sums residual[j] of those that were not loud. One not orphaned is drifting if
         |drift[j]| > drift_limits[j] < 2 * min(window, 8) * residual[j] * sign(drift[j])
     A dead sensor's blame is 0, and a telling one's is TELLING_BLAME.
 5.  alarm = loud, or level > limit, or a sensor is drifting or telling.
@@ -64,6 +66,7 @@ class Evidence(NamedTuple):
     residuals: Integers
     blame: Integers
     dead: Flags
+    orphaned: Flags
     telling: Flags
 
 
@@ -78,16 +81,18 @@ class Whitener:
     def __reduce__(self) -> tuple[type["Whitener"], tuple[Integers]]:
         return Whitener, (self.precision,)
 
-    def measure(self, deviations: Integers, dead: Flags) -> tuple[Integers, Integers]:
-        """Return each row's distance from normal, and its residuals."""
+    def measure(self, deviations: Integers, dead: Flags) -> tuple[Integers, Integers, Flags]:
+        """Return each row's distance from normal, its residuals and its orphans."""
         z = np.where(dead, 0, deviations)
         products, roots = np.empty((2, *z.shape), np.int64)
+        orphaned = np.empty_like(dead)
         for pattern, rows in rows_by_pattern(dead).items():
             precision, roots[rows] = self._without(pattern)
+            orphaned[rows] = 2 * precision.diagonal() < self.precision.diagonal()
             products[rows] = z[rows] @ precision  # below 2^53, and so exact in floating point
         products[dead] = 0
         distances = ((z * (products >> 16)).sum(axis=1) >> 8).clip(0, MOST_DISTANCE)
-        return distances, (products // roots).clip(-MOST_RESIDUAL, MOST_RESIDUAL)
+        return distances, (products // roots).clip(-MOST_RESIDUAL, MOST_RESIDUAL), orphaned
 
     def _eliminate(self, pattern: bytes) -> tuple[Floats, Integers]:
         precision = self.precision.astype(np.int64)
@@ -112,7 +117,7 @@ class Detector:
         deviations, dead, frozen = split_words(words)
         many = frozen.sum(axis=1, keepdims=True) > max(words.shape[1] // 3, 2)
         telling = frozen & (self.telltales | many)
-        distances, residuals = self.whitener.measure(deviations, dead)
+        distances, residuals, orphaned = self.whitener.measure(deviations, dead)
         excess = distances - self.expected * (~dead).sum(axis=1)
         levels, loud = follow_level(excess, self.limit, self.window, recent.level)
 
@@ -123,9 +128,11 @@ class Detector:
         drifting = np.minimum(abs(drift), 2 * span * residuals * np.sign(drift)) > self.drift_limits
         blame = trailing_sums(all_residuals**2, span)[old:] * ~dead + TELLING_BLAME * telling
 
-        alarms = loud | (levels > self.limit) | (drifting | telling).any(axis=1)
+        alarms = loud | (levels > self.limit) | (drifting & ~orphaned | telling).any(axis=1)
         recent = Recent(int(levels[-1]), all_residuals[-span:].copy(), all_loud[-span:].copy())
-        return Evidence(alarms, levels, deviations, residuals, blame, dead, telling), recent
+        return Evidence(
+            alarms, levels, deviations, residuals, blame, dead, orphaned, telling
+        ), recent
 
     @property
     def device_bytes(self) -> int:

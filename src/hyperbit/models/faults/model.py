@@ -130,7 +130,9 @@ class FaultMonitor(StoredModel):
                 raise NotFittedError("the monitor must know normal operation first. Call fit.")
             known = self._knowledge
             if known.plant.namer and not known.experience:
-                raise NotFittedError("this monitor was saved without its training part. Retrain it.")
+                raise NotFittedError(
+                    "this monitor was saved without its training part. Retrain it."
+                )
             table = as_table(X)
             labels = labels_of(table, y, "y")
             normal = known.normal if normal is None else _spelled(normal)

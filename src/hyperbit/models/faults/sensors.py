@@ -161,7 +161,10 @@ def _why_no_sensor(usual: Floats) -> str | None:
     if len(usual) < _FEWEST_VALUES:
         return "empty in normal rows"
     # A clock or a meter never comes back to its training values, so it would alarm for ever.
-    rises, falls = np.count_nonzero(usual[1:] > usual[:-1]), np.count_nonzero(usual[1:] < usual[:-1])
+    rises, falls = (
+        np.count_nonzero(usual[1:] > usual[:-1]),
+        np.count_nonzero(usual[1:] < usual[:-1]),
+    )
     return "counter" if rises > max(len(usual) / 4, 20 * falls) else None
 
 

@@ -66,7 +66,9 @@ class Finding(NamedTuple):
 class Reader:
     """The front step for a stream of tables. Of a node's, it reads only the sensors in `wanted`."""
 
-    def __init__(self, sensors: Sensors, group: str | None = None, wanted: Flags | None = None) -> None:
+    def __init__(
+        self, sensors: Sensors, group: str | None = None, wanted: Flags | None = None
+    ) -> None:
         self._sensors, self._group = sensors, group
         self._wanted = np.ones(len(sensors.names), bool) if wanted is None else wanted
         self._held: dict[Hashable, Held] = {}
@@ -100,7 +102,9 @@ class Reader:
         table, found = self._sensors.find(table)
         if len(absent := np.flatnonzero(self._wanted & ~found)):
             names = listed(self._sensors.names[j] for j in absent)
-            self._note("absent", f"{table.source} lacks these sensors, which count as dead: {names}.")
+            self._note(
+                "absent", f"{table.source} lacks these sensors, which count as dead: {names}."
+            )
         values, places = self._sensors.read(table, found & self._wanted)
         for name, place in places.items():
             self._note(f"word {name}", f"{place} is no number. Such cells count as a dead sensor.")
@@ -145,7 +149,9 @@ class Stream:
             if plant.namer and len(alarms):
                 found, scores[alarms] = plant.namer.name(symptoms, plant.usual)
                 fault[alarms] = names[found]
-            for row, chosen in zip(alarms, most_blamed(evidence.blame[evidence.alarms]), strict=True):
+            for row, chosen in zip(
+                alarms, most_blamed(evidence.blame[evidence.alarms]), strict=True
+            ):
                 blamed[row] = tuple(plant.sensors.names[j] for j in chosen)
             for index in np.flatnonzero(evidence.dead.any(axis=1)):
                 dead[rows[index]] = tuple(self._names[evidence.dead[index]])
@@ -175,7 +181,9 @@ def labels_of(table: Table, labels: Any, name: str) -> list[str]:
     """Return a label for each row, from a column's name or from a sequence."""
     column = table.column(labels) if isinstance(labels, str) else as_column(labels, name)
     if len(column) != len(table):
-        raise DataError(f"{name} has {len(column):,} labels for {len(table):,} rows. Give one a row.")
+        raise DataError(
+            f"{name} has {len(column):,} labels for {len(table):,} rows. Give one a row."
+        )
     return column.labels()
 
 

@@ -1,7 +1,8 @@
 """What an alarm looks like: four integers a sensor, over the rows that raised it.
 
 Each row that raises an alarm adds two codes a sensor to a window of the last `window` such rows:
-code(z) and code(residual). A telling sensor gives code(z) and TELLING, any other dead one NO_CODE.
+code(z) and code(residual). A telling sensor gives code(z) and TELLING, any other dead one NO_CODE
+twice, and a living orphan code(z) and NO_CODE.
 After MOST_QUIET rows in a row without an alarm, the window is emptied. With v = 256 + |x|:
 
     e = bit_length(v) - 9;  code(x) = sign(x) * min(16 * e + (v >> 4 + e & 15), 127)
@@ -55,7 +56,7 @@ def follow_symptoms(evidence: Evidence, length: int, window: Window) -> tuple[Sy
     dead, telling = evidence.dead[alarms], evidence.telling[alarms]
     residuals = np.where(telling, TELLING, code(evidence.residuals[alarms]))
     new = np.hstack([code(evidence.deviations[alarms]), residuals])
-    new[np.tile(dead & ~telling, 2)] = NO_CODE
+    new[np.hstack([dead, dead | evidence.orphaned[alarms]]) & ~np.tile(telling, 2)] = NO_CODE
 
     quiet = np.diff(alarms, prepend=-1 - window.quiet, append=len(evidence.alarms)) - 1
     codes, old = np.vstack([window.codes, new]), len(window.codes)

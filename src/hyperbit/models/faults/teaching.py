@@ -58,7 +58,10 @@ class Experience:
 
 
 def teach(
-    known: tuple[Namer, Experience] | None, examples: dict[str, Symptoms], usual: Usual, space: Space
+    known: tuple[Namer, Experience] | None,
+    examples: dict[str, Symptoms],
+    usual: Usual,
+    space: Space,
 ) -> tuple[Namer, Experience]:
     """Return a namer that also knows these faults. Old faults keep their places."""
     faults = tuple(dict.fromkeys([*(known[0].faults if known else ()), *examples]))
@@ -70,7 +73,9 @@ def teach(
     labels = np.repeat([faults.index(fault) for fault in examples], [len(d) for d in departures])
     schedule = lift_rare_classes(np.arange(len(labels)), labels)
 
-    patterns = np.zeros((len(faults), pattern_count(len(usual.values)), len(usual.values)), np.int16)
+    patterns = np.zeros(
+        (len(faults), pattern_count(len(usual.values)), len(usual.values)), np.int16
+    )
     strengths, tolerances = np.zeros(patterns.shape[:2]), np.zeros(len(faults), np.uint8)
     if known:
         namer, experience = known

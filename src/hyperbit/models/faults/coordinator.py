@@ -1,0 +1,176 @@
+"""Joining the nodes' messages into rows, and judging those. It knows no transport and no clock."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbit.arrays import Flags, Integers
+from hyperbit.errors import ArgumentError, quoted
+from hyperbit.models.faults.messages import Codec, Dropped, Message
+from hyperbit.models.faults.model import FaultMonitor
+from hyperbit.models.faults.node import NODE_NAME, check_node_name
+from hyperbit.models.faults.sensors import MAX_SENSORS, MISSING
+
+MAX_WAITING_STEPS = 4096
+_EXPLANATIONS = {
+    "late": "its step had been judged",
+    "early": "its step is far ahead of the other nodes'",
+    "repeated": "it had come before",
+    "malformed": "it is damaged, or not from a hyperbit node",
+    "wrong model": "that node runs another model",
+    "overlapping": "another node sends the same sensors",
+    "overflow": "messages come faster than they can be judged",
+}
+
+
+class StepVerdict(NamedTuple):
+    step: int
+    alarm: bool
+    fault: str
+    sensors: tuple[str, ...]
+    dead: tuple[str, ...]
+    silent: tuple[str, ...]
+    """The nodes that sent nothing for this step. Their sensors are among the dead."""
+
+
+@dataclass
+class _Peer:
+    session: int | None = None  # of its last accepted message
+    step: int = 0
+    awaited: bool = True
+    lost: bool = False  # it counts its steps differently from those being judged
+    ahead: bool = False
+
+
+@dataclass
+class _Step:
+    opened: float
+    words: Integers
+    covered: Flags
+    group: int = 0
+    senders: set[str] = field(default_factory=set)
+
+
+class Coordinator:
+    """Judges a step when it is complete, or `wait` seconds after its first message.
+
+    A node that misses a step is not waited for again until it is back in time. Nodes become known
+    by their messages; name them in `nodes` to have even one that never starts reported.
+    """
+
+    def __init__(self, monitor: FaultMonitor, nodes: Iterable[str] = (), wait: float = 5.0) -> None:
+        if not 0 < wait < math.inf:
+            raise ArgumentError(f"wait must be a number of seconds above 0, not {wait}.")
+        self.wait = wait
+        self.accepted = 0
+        self.dropped: Counter[str] = Counter()
+        self._monitor, self._stream = monitor, monitor.stream()
+        self._codec, self._sensors = Codec(monitor.plant.sensors), len(monitor.sensors)
+        self._peers = {name: _Peer() for name in nodes}
+        self._awaits_strangers = True
+        self._waiting: dict[int, _Step] = {}
+        self._judged: dict[int, float] = {}  # when each of the latest steps opened, in order
+        self._group = 0
+        for name in self._peers:
+            check_node_name(name)
+
+    def receive(self, node: str, payload: bytes, now: float) -> list[StepVerdict]:
+        """Take a message at the time `now`, in seconds. Return the steps that can now be judged."""
+        try:
+            if not NODE_NAME.fullmatch(node):
+                raise Dropped("malformed")
+            self._accept(node, self._codec.unpack(payload), now)
+        except Dropped as reason:
+            self.count_dropped(str(reason), node)
+        return self.poll(now)
+
+    def poll(self, now: float) -> list[StepVerdict]:
+        """Return the steps that can be judged by now. With `math.inf`, all that are waiting."""
+        verdicts = []
+        while self._waiting and self._is_due(number := min(self._waiting), now):
+            verdicts.append(self._judge(number))
+        return verdicts
+
+    def count_dropped(self, reason: str, node: str) -> None:
+        self.dropped[reason] += 1
+        if math.log10(count := self.dropped[reason]).is_integer():
+            warnings.warn(
+                f"dropped a message from {quoted(node)}: {_EXPLANATIONS[reason]} "
+                f"({count:,} {reason} so far).",
+                stacklevel=2,
+            )
+
+    def _accept(self, node: str, message: Message, now: float) -> None:
+        if node not in self._peers and len(self._peers) >= MAX_SENSORS:
+            raise Dropped("overlapping")
+        peer = self._peers.setdefault(node, _Peer())
+        step = self._waiting.get(message.step)
+        same_session = message.session == peer.session
+        if (same_session and message.step <= peer.step) or (step and node in step.senders):
+            raise Dropped("repeated")
+        if self._judged and message.step <= next(reversed(self._judged)):
+            self._drop_or_start_over(peer, message, now)
+        if peer.ahead and same_session and not step:
+            raise Dropped("early")
+        if step is None:
+            blank = np.full(self._sensors, MISSING, np.uint16)
+            step = self._waiting[message.step] = _Step(now, blank, np.zeros(self._sensors, bool))
+        if (step.covered & message.carried).any():
+            raise Dropped("overlapping")
+        step.words[message.carried] = message.words
+        step.covered |= message.carried
+        step.group = max(step.group, message.group)
+        step.senders.add(node)
+        self._peers[node] = _Peer(message.session, message.step)
+        self.accepted += 1
+
+    def _drop_or_start_over(self, peer: _Peer, message: Message, now: float) -> None:
+        """Drop a late message, unless most nodes have restarted or one had run ahead of them."""
+        opened = self._judged.get(message.step)
+        restarted = peer.session not in (None, message.session)
+        # A node that only just missed its step was not waited for; from now on it is.
+        peer.awaited = opened is not None and now - opened < self.wait
+        peer.lost = restarted or opened is None
+        heard = [other for other in self._peers.values() if other.lost or other.session is not None]
+        if 2 * sum(other.lost for other in heard) <= len(heard):
+            raise Dropped("late")
+        warnings.warn(f"most nodes are back at step {message.step}: starting over.", stacklevel=2)
+        for step in self._waiting.values():
+            self.dropped["early"] += len(step.senders)
+            self.accepted -= len(step.senders)
+        for name, other in self._peers.items():
+            self._peers[name] = (
+                _Peer() if other.lost else _Peer(other.session, -(1 << 63), False, ahead=True)
+            )
+        peer.ahead = False
+        self._waiting, self._judged, self._stream = {}, {}, self._monitor.stream()
+
+    def _is_due(self, number: int, now: float) -> bool:
+        step = self._waiting[number]
+        if step.covered.all() or now - step.opened >= self.wait:
+            return True
+        # A node's messages keep their order, so one that is past this step will not send it.
+        expected = any(
+            peer.awaited and (peer.session is None or peer.step < number)
+            for peer in self._peers.values()
+        )
+        return len(self._waiting) > MAX_WAITING_STEPS or not (expected or self._awaits_strangers)
+
+    def _judge(self, number: int) -> StepVerdict:
+        step = self._waiting.pop(number)
+        self._judged[number] = step.opened
+        if len(self._judged) > MAX_WAITING_STEPS:
+            del self._judged[next(iter(self._judged))]
+        silent = tuple(sorted(self._peers.keys() - step.senders))
+        for peer in map(self._peers.__getitem__, silent):
+            peer.awaited &= peer.session is not None and peer.step > number
+        self._awaits_strangers = False
+        self._group = step.group or self._group  # the node that knows the group may be silent
+        found = self._stream.feed_words(step.words[None], [self._group])
+        alarm = bool(found.alarm[0])
+        return StepVerdict(number, alarm, found.fault[0], found.sensors[0], found.dead[0], silent)
