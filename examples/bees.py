@@ -11,8 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hyperbit.symbolic.relations import EpisodicMemory, Template
-from hyperbit.symbolic.vocabulary import Vocabulary
+from hyperbit.symbolic import EpisodicMemory, Template, Vocabulary
 
 BEES = 200
 TRIALS = 30

@@ -1,7 +1,6 @@
 """What is the dollar of Mexico? Two records, and three questions put to their vectors."""
 
-from hyperbit.symbolic.structures import Record
-from hyperbit.symbolic.vocabulary import Vocabulary
+from hyperbit.symbolic import Record, Vocabulary
 
 words = Vocabulary()
 australia = Record.encode(words, {"country": "Australia", "currency": "Dollar"}).vector

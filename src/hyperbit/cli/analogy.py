@@ -23,7 +23,7 @@ def run(
     from hyperbit.readers.tables import read_table
     from hyperbit.symbolic.analogies import table_analogy
 
-    readings = table_analogy(read_table(table), a, x, b, key=key)
+    readings = table_analogy(read_table(table, [key]), a, x, b, key=key)
     if not readings:
         raise DataError(f"{quoted(x)} is in none of the fields of {quoted(a)}. Give one that is.")
     for role, answer in readings:

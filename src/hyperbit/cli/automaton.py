@@ -62,13 +62,15 @@ def show(
     ] = None,
 ) -> None:
     """Decode the transitions, and print them as CSV."""
+    from hyperbit.symbolic.names import cell_name
+
     if dot and (as_json or state is not None):
         raise ArgumentError("--dot draws the whole model. Give it without --json and --state.")
     automaton = _load(model)
     if dot:
         print(automaton.to_dot(), end="")
         return
-    machines = automaton.machines
+    machines, state = automaton.machines, state and cell_name(state)
     if state is not None and not any(state in machine.states for machine in machines.values()):
         raise ArgumentError(f"{model} has no state {quoted(state)}. Leave out --state to see all.")
     nodes = {n: m.transitions(None if state is None else [state]) for n, m in machines.items()}
@@ -86,7 +88,7 @@ def check(model: ModelPath, log: Log) -> None:
     """List the steps of a log that the model does not allow, as CSV."""
     from hyperbit.readers.events import read_events
     from hyperbit.symbolic.automata import Violation
-    from hyperbit.symbolic.automata.steps import is_log
+    from hyperbit.symbolic.automata.logs import is_log
 
     automaton = _load(model)
     table = read_events(log, automaton.node)
@@ -114,7 +116,7 @@ def run(
     from hyperbit.readers.events import read_events
     from hyperbit.readers.tables import read_batches
     from hyperbit.symbolic.automata import Move
-    from hyperbit.symbolic.automata.steps import find_column
+    from hyperbit.symbolic.automata.logs import column_for
 
     automaton = _load(model)
     execution = automaton.run(_starts(automaton, start or []))
@@ -125,7 +127,7 @@ def run(
             move._asdict() | {"allowed": int(move.allowed), "states": " | ".join(move.states)}
             for move in execution.feed(table)
         ]
-        columns = _in_use(Move._fields, automaton, has_cases=find_column(table, "case") is not None)
+        columns = _in_use(Move._fields, automaton, has_cases=bool(column_for(table, "case")))
         print_csv([columns] * (batch == 0) + [[move[name] for name in columns] for move in moves])
 
 

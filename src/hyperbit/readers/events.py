@@ -11,13 +11,15 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
-from hyperbit.errors import DataError, HyperbitError, quoted
+from hyperbit.errors import DataError, HyperbitError, LimitError, quoted
+from hyperbit.limits import MAX_LINE_LENGTH
+from hyperbit.readers.streams import open_bytes
 from hyperbit.readers.tables import read_table
-from hyperbit.readers.text import open_bytes
 from hyperbit.schema.cells import text_cells
 from hyperbit.schema.grid import ColumnGrid, Origin
 from hyperbit.schema.table import Table
 
+MAX_XES_DEPTH = 100
 _NAME = "concept:name"
 _TIME = "time:timestamp"
 _CHUNK_BYTES = 1 << 20
@@ -25,14 +27,14 @@ _CHUNK_BYTES = 1 << 20
 
 def read_events(path: str | Path, node: str | None = None) -> Table:
     """Return a log as a table. XES gives case, activity, timestamp and the attribute `node`."""
-    if not str(path).lower().removesuffix(".gz").endswith(".xes"):
+    if not str(path).lower().removesuffix(".gz").endswith((".xes", ".xml")):
         return read_table(path)
     log = _XesLog(str(path), node)
     try:
         with open_bytes(path) as stream:
-            log.parser.feed(b"")  # or else an empty file would pass
+            log.feed(b"")  # or else an empty file would pass
             while chunk := stream.read(_CHUNK_BYTES):
-                log.parser.feed(chunk)
+                log.feed(chunk)
         log.parser.close()
     except HyperbitError:
         raise
@@ -55,13 +57,26 @@ class _XesLog(ContentHandler):
         self.parser = create_parser(forbid_dtd=True)
         self.parser.setContentHandler(self)
         self._source = source
-        self._keys = {"activity": _NAME, "timestamp": _TIME} | ({node: node} if node else {})
+        self._keys = {"activity": _NAME, "timestamp": _TIME}
+        if node and node not in ("case", *self._keys):
+            self._keys[node] = node
         self._columns: dict[str, list[str]] = {name: [] for name in ["case", *self._keys]}
         self._lines: list[int] = []
         self._open: list[str] = []
         self._trace: dict[str, str] = {}
         self._events: list[dict[str, str]] = []
         self._cases: Counter[str] = Counter()
+        self._bytes_without_tag = 0
+
+    def feed(self, chunk: bytes) -> None:
+        # The parser starts an unfinished tag again with each chunk, so a huge one would take hours.
+        self._bytes_without_tag += len(chunk)
+        self.parser.feed(chunk)
+        if self._bytes_without_tag > MAX_LINE_LENGTH:
+            raise LimitError(
+                f"{self.where()} has a tag or text longer than the limit of {MAX_LINE_LENGTH:,} "
+                "bytes. Export the log without that attribute."
+            )
 
     def where(self) -> str:
         return f"{self._source}, line {self.parser.getLineNumber()},"
@@ -75,6 +90,9 @@ class _XesLog(ContentHandler):
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
         self._open.append(name.rpartition(":")[2])
+        self._bytes_without_tag = 0
+        if len(self._open) > MAX_XES_DEPTH:
+            raise LimitError(f"{self.where()} nests deeper than the limit of {MAX_XES_DEPTH} tags.")
         match self._open:
             case [root] if root != "log":
                 raise DataError(f"{self._source} is not XES: it holds {quoted(root)}, not a log.")

@@ -1,1 +1,20 @@
-"""Reasoning with vectors: records, analogies, relations, automata and substrings."""
+"""Reasoning with vectors: structures, analogies, relations, automata and substrings."""
+
+from hyperbit.symbolic.analogies import analogy, one_step_analogy, table_analogy
+from hyperbit.symbolic.relations import EpisodicMemory, Template
+from hyperbit.symbolic.resonator import factor
+from hyperbit.symbolic.structures import Record, SymbolSequence, SymbolSet
+from hyperbit.symbolic.vocabulary import Vocabulary
+
+__all__ = [
+    "EpisodicMemory",
+    "Record",
+    "SymbolSequence",
+    "SymbolSet",
+    "Template",
+    "Vocabulary",
+    "analogy",
+    "factor",
+    "one_step_analogy",
+    "table_analogy",
+]

@@ -7,9 +7,11 @@ from hyperbit.core.memory import Match
 from hyperbit.core.space import Space
 from hyperbit.errors import ArgumentError, DataError, LimitError, listed, quoted
 from hyperbit.schema.column import Column
+from hyperbit.schema.numbers import spell_cell
 from hyperbit.schema.table import as_table, name_key
+from hyperbit.symbolic.names import cell_name
 from hyperbit.symbolic.structures import Record
-from hyperbit.symbolic.vocabulary import FALSE_MATCH_RATE, Vocabulary, as_name
+from hyperbit.symbolic.vocabulary import FALSE_MATCH_RATE, Vocabulary
 
 MAX_FIELDS = 1000
 
@@ -44,14 +46,14 @@ def table_analogy(data: Any, a: object, x: object, b: object, *, key: str) -> li
             f"{table.source} has {len(table.names):,} columns, past the limit of {MAX_FIELDS:,} "
             "for an analogy. Leave some out."
         )
-    pair = table.take([_row_named(table.column(key), as_name(name)) for name in (a, b)])
-    columns = {name: pair.column(name).texts() for name in table.names}
+    pair = table.take([_row_named(table.column(key), cell_name(name)) for name in (a, b)])
+    columns = {name: list(map(cell_name, pair.column(name).texts())) for name in table.names}
     vocabulary = Vocabulary(Space(max(Space().dim, Vocabulary.dim_for(len(columns)))))
     first, second = (
         Record.encode(vocabulary, {name: c[row] for name, c in columns.items() if c[row]})
         for row in (0, 1)
     )
-    spellings = _spellings(as_name(x), [cells[0] for cells in columns.values()])
+    spellings = _spellings(cell_name(x), [cells[0] for cells in columns.values()])
     readings = [reading for name in spellings for reading in analogy(first, name, second)]
     return sorted(readings, key=lambda reading: table.names.index(reading.role))
 
@@ -64,8 +66,12 @@ def _shared_vocabulary(a: Record, b: Record) -> Vocabulary:
 
 def _spellings(typed: str, cells: list[str]) -> set[str]:
     """Return `typed` if it is a cell, or else the cells that differ only as typing does."""
-    wanted = name_key(typed)
-    return {typed} if typed in cells else {cell for cell in cells if name_key(cell) == wanted}
+    wanted = _loosely(typed)
+    return {typed} if typed in cells else {cell for cell in set(cells) if _loosely(cell) == wanted}
+
+
+def _loosely(cell: str) -> str:
+    return name_key(spell_cell(cell, set))
 
 
 def _row_named(column: Column, name: str) -> int:

@@ -12,8 +12,9 @@ from hyperbit.core.hypervectors import Hypervectors, stack
 from hyperbit.core.memory import ItemMemory
 from hyperbit.core.space import Space
 from hyperbit.errors import ArgumentError, whole_number
+from hyperbit.symbolic.names import as_name
 from hyperbit.symbolic.structures import Record
-from hyperbit.symbolic.vocabulary import Vocabulary, as_name
+from hyperbit.symbolic.vocabulary import Vocabulary
 
 
 class Template:

@@ -17,7 +17,8 @@ from hyperbit.core.algebra import bundle, distance, permute
 from hyperbit.core.hypervectors import Hypervectors, check_dim, stack
 from hyperbit.core.memory import ItemMemory, Match
 from hyperbit.errors import ArgumentError, CapacityError, whole_number
-from hyperbit.symbolic.vocabulary import FALSE_MATCH_RATE, MAX_NAMES, Vocabulary, as_name
+from hyperbit.symbolic.names import as_name
+from hyperbit.symbolic.vocabulary import FALSE_MATCH_RATE, MAX_NAMES, Vocabulary
 
 MAX_DEPTH = 32
 

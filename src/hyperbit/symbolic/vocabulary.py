@@ -1,13 +1,13 @@
 """The item memories against which structures are cleaned up."""
 
 from collections.abc import Sequence
-from numbers import Number
 
 from hyperbit.core import theory
 from hyperbit.core.hypervectors import Hypervectors, stack
 from hyperbit.core.memory import ItemMemory, Name
 from hyperbit.core.space import Space
-from hyperbit.errors import ArgumentError, LimitError
+from hyperbit.errors import LimitError
+from hyperbit.symbolic.names import as_name
 
 MAX_NAMES = 1_000_000
 FALSE_MATCH_RATE = 1e-9
@@ -48,13 +48,6 @@ class Vocabulary:
     def add_values(self, names: Sequence[str]) -> None:
         if new := _missing(self.values, names):
             self.values.add(new)
-
-
-def as_name(value: object) -> str:
-    """Return text as it is, and a number as it is spelled."""
-    if not isinstance(value, str | Number):
-        raise ArgumentError(f"a name must be text or a number, not {type(value).__name__}.")
-    return str(value)
 
 
 def _missing(memory: ItemMemory, names: Sequence[str]) -> list[Name]:

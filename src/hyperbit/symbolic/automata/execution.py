@@ -1,10 +1,21 @@
 """Running automata side by side on one stream of events."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from hyperbit.symbolic.automata.machine import Machine
-from hyperbit.symbolic.automata.steps import as_event_table, find_column, names_in, time_order
+from hyperbit.errors import ArgumentError, listed, quoted
+from hyperbit.symbolic.automata.logs import (
+    as_event_table,
+    column_for,
+    names_for,
+    names_in,
+    time_order,
+)
+from hyperbit.symbolic.automata.machine import Machine, machine_of
+from hyperbit.symbolic.names import cell_name
+
+_DECODINGS_KEPT = 4096
 
 
 class Move(NamedTuple):
@@ -28,10 +39,12 @@ class Execution:
         self._machines = machines
         self._start = start
         self._cases: dict[str, dict[str, list[str]]] = {}
+        # A stream repeats itself, and decoding a step costs a hundred times as much as the rest.
+        self._advance = functools.lru_cache(_DECODINGS_KEPT)(_advance)
 
     def states(self, case: str = "") -> dict[str, list[str]]:
         """Return the states that each node may be in."""
-        moved = self._cases.get(case, {})
+        moved = self._cases.get(cell_name(case), {})
         return {node: list(moved.get(node, states)) for node, states in self._start.items()}
 
     def step(self, event: str, *, node: str | None = None, case: str = "") -> list[Move]:
@@ -40,31 +53,51 @@ class Execution:
         A node that does not allow the event goes on from wherever that event can lead, so that one
         lost event raises one alarm. An event that it has never seen leaves it where it is.
         """
-        event = str(event)
+        event, case = cell_name(event), cell_name(case)
         if node is not None:
-            return [self._move(node, event, case)]
+            return [self._move(cell_name(node), event, case)]
         knowing = [name for name, machine in self._machines.items() if event in machine.events]
         return [self._move(name, event, case) for name in knowing or [""]]
 
     def feed(self, data: Any) -> Iterator[Move]:
         """Step through a table's events in order of time. Case and node columns are optional."""
-        table, column = as_event_table(data), self._node_column
-        events = names_in(table, "event")
-        has_cases = find_column(table, "case") is not None
-        cases = names_in(table, "case") if has_cases else [""] * len(table)
-        nodes = table.column(column).texts() if column and table.find(column) else [""] * len(table)
-        for row in time_order(table).tolist():
-            yield from self.step(events[row], node=nodes[row] or None, case=cases[row])
+        table = as_event_table(data)
+        order = time_order(table)
+        events = names_for(table, "event").at(order)
+        cases = names_in(table, column_for(table, "case")).at(order)
+        nodes = names_in(table, self._node_column and table.find(self._node_column), gaps=True)
+        for event, node, case in zip(events, nodes.at(order), cases, strict=True):
+            yield from self.step(event, node=node or None, case=case)
 
     def end(self, case: str = "") -> None:
         """Forget a case. Its next event starts it anew."""
-        self._cases.pop(case, None)
+        self._cases.pop(cell_name(case), None)
 
     def _move(self, node: str, event: str, case: str) -> Move:
         if node not in self._machines:
             return Move(case, node, event, False, [])
-        machine, moved = self._machines[node], self._cases.setdefault(case, {})
-        before = moved.get(node, self._start[node])
-        after = machine.next_states(before, event)
-        moved[node] = after or machine.next_states(machine.states.names, event) or before
-        return Move(case, node, event, bool(after), list(moved[node]))
+        moved = self._cases.setdefault(case, {})
+        before = tuple(moved.get(node, self._start[node]))
+        allowed, moved[node] = self._advance(self._machines[node], before, event)
+        return Move(case, node, event, allowed, list(moved[node]))
+
+
+def chosen_starts(
+    machines: Mapping[str, Machine], start: str | Mapping[str, str] | None
+) -> dict[str, list[str]]:
+    """Return each named node's state. One bare state is for every node that has it."""
+    if start is not None and not isinstance(start, Mapping):
+        having = [node for node, machine in machines.items() if cell_name(start) in machine.states]
+        start = dict.fromkeys(having or machines, start)
+    for node, state in (start or {}).items():
+        known = machine_of(machines, node).states
+        if cell_name(state) not in known:
+            raise ArgumentError(
+                f"there is no state {quoted(state)} to start in. There are: {listed(known.names)}."
+            )
+    return {cell_name(node): [cell_name(state)] for node, state in (start or {}).items()}
+
+
+def _advance(machine: Machine, before: tuple[str, ...], event: str) -> tuple[bool, list[str]]:
+    after = machine.next_states(before, event)
+    return bool(after), after or machine.next_states(machine.states.names, event) or list(before)

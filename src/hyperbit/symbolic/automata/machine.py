@@ -5,7 +5,7 @@ events that is shift(state) XOR C XOR next state, where the events' sum C is not
 before the model is: an edge with many events then loses none of them.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,8 +17,10 @@ from hyperbit.core.algebra import permute
 from hyperbit.core.hypervectors import Hypervectors, stack
 from hyperbit.core.noise import flip_bits
 from hyperbit.core.space import Space
+from hyperbit.errors import ArgumentError, listed, quoted
 from hyperbit.storage.part import Part, require
 from hyperbit.symbolic.automata.pairs import PairMemory, blocks
+from hyperbit.symbolic.names import cell_name
 
 
 class Transition(NamedTuple):
@@ -140,6 +142,13 @@ class Machine:
         rows = np.unique(rows[rows >= 0])
         edges = self.edges.recall(permute(self.states.vectors[rows]), self.states.vectors)
         return np.column_stack([rows[edges[:, 0]], edges[:, 1]])
+
+
+def machine_of(machines: Mapping[str, Machine], node: str) -> Machine:
+    if cell_name(node) not in machines:
+        known = listed(machines) or "none"
+        raise ArgumentError(f"the automaton has no node {quoted(node)}. It has: {known}.")
+    return machines[cell_name(node)]
 
 
 def _alphabets(

@@ -10,22 +10,21 @@ import numpy as np
 from hyperbit import progress
 from hyperbit.core.space import MAX_SEED, Space
 from hyperbit.errors import (
-    ArgumentError,
     DataError,
     LimitError,
     MergeError,
     NotFittedError,
-    listed,
-    quoted,
     whole_number,
 )
 from hyperbit.storage.model import StoredModel
 from hyperbit.storage.part import Part, require
 from hyperbit.symbolic.automata.dot import to_dot
-from hyperbit.symbolic.automata.execution import Execution
-from hyperbit.symbolic.automata.machine import Machine, Transition
+from hyperbit.symbolic.automata.execution import Execution, chosen_starts
+from hyperbit.symbolic.automata.logs import as_event_table, is_log, names_for, names_in
+from hyperbit.symbolic.automata.machine import Machine, Transition, machine_of
 from hyperbit.symbolic.automata.pairs import DIM
-from hyperbit.symbolic.automata.steps import START, as_event_table, is_log, names_in, read_steps
+from hyperbit.symbolic.automata.steps import START, read_steps
+from hyperbit.symbolic.names import cell_name
 
 MAX_HISTORY = 16
 # These count over all the nodes together.
@@ -121,12 +120,12 @@ class Automaton(StoredModel):
 
     def following(self, state: str, node: str | None = None) -> list[Transition]:
         """Decode what can follow a state. Nothing follows one that is unknown."""
-        machines = self._chosen(node)
-        return sorted({step for machine in machines for step in machine.transitions([str(state)])})
+        machines, states = self._chosen(node), [cell_name(state)]
+        return sorted({step for machine in machines for step in machine.transitions(states)})
 
     def allows(self, state: str, event: str, next_state: str, node: str | None = None) -> bool:
         """Return whether `node`, or else any node, may take this step."""
-        step = Transition(str(state), str(event), str(next_state))
+        step = Transition(*map(cell_name, (state, event, next_state)))
         return any(machine.allows([step])[0] for machine in self._chosen(node))
 
     def check(self, data: Any) -> list[Violation]:
@@ -143,12 +142,12 @@ class Automaton(StoredModel):
             for node, asked in _by_node(steps.distinct).items()
             for step in self._refused(node, asked)
         }
-        refused = np.array([step in reasons for step in steps.distinct], bool)
-        cases = names_in(table, "case") if is_log(table) else [""] * len(table)
+        rows = np.flatnonzero(np.array([s in reasons for s in steps.distinct], bool)[steps.of_row])
+        cases = names_for(table, "case") if is_log(table) else names_in(table, None)
         violations = []
-        for row in np.flatnonzero(refused[steps.of_row]).tolist():
+        for row, case in zip(rows.tolist(), cases.at(rows), strict=True):
             node, step = steps.distinct[steps.of_row[row]]
-            violations.append(Violation._make((row, node, cases[row], *step, reasons[node, step])))
+            violations.append(Violation(row, node, case, *step, reasons[node, step]))
         return violations
 
     def run(self, start: str | Mapping[str, str] | None = None) -> Execution:
@@ -157,19 +156,8 @@ class Automaton(StoredModel):
         Without one, a model of a log starts before the first activity, and any other in all of
         its states at once.
         """
-        states = {n: [START] if self.history else m.states.names for n, m in self.machines.items()}
-        if start is not None and not isinstance(start, Mapping):
-            having = [node for node, m in self.machines.items() if str(start) in m.states]
-            start = dict.fromkeys(having or states, start)
-        for node, state in (start or {}).items():
-            known = self._chosen(node)[0].states
-            if str(state) not in known:
-                raise ArgumentError(
-                    f"there is no state {quoted(state)} to start in. "
-                    f"There are: {listed(known.names)}."
-                )
-            states[node] = [str(state)]
-        return Execution(self.machines, states, self.node)
+        usual = {n: [START] if self.history else m.states.names for n, m in self.machines.items()}
+        return Execution(self.machines, usual | chosen_starts(self.machines, start), self.node)
 
     def to_dot(self) -> str:
         """Return the decoded model for Graphviz."""
@@ -229,10 +217,7 @@ class Automaton(StoredModel):
     def _chosen(self, node: str | None) -> list[Machine]:
         if node is None:
             return list(self.machines.values())
-        if node not in self.machines:
-            known = listed(self.machines) or "none"
-            raise ArgumentError(f"the automaton has no node {quoted(node)}. It has: {known}.")
-        return [self.machines[node]]
+        return [machine_of(self.machines, node)]
 
     def _refused(self, node: str, steps: list[Transition]) -> list[Transition]:
         if node not in self._machines:
