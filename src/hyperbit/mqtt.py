@@ -191,7 +191,7 @@ class Watcher(_Connection):
         self._client.on_subscribe, self._client.on_message = self._on_subscribe, self._on_message
 
     def verdicts(self, idle: float = math.inf) -> Iterator[StepVerdict]:
-        """Yield each step's verdict. End once the nodes have begun, and then rested `idle` seconds."""
+        """Yield each step's verdict. End when `idle` seconds have passed since a message."""
         heard = math.inf
         while True:
             try:

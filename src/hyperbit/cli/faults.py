@@ -22,7 +22,7 @@ from hyperbit.cli.files import (
 )
 from hyperbit.cli.output import note, print_csv, print_facts
 from hyperbit.cli.progress import progress_bars
-from hyperbit.errors import ArgumentError, DataError, listed, quoted
+from hyperbit.errors import DataError, listed, quoted
 
 if TYPE_CHECKING:
     from hyperbit.models.faults import FaultMonitor

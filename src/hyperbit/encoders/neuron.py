@@ -25,7 +25,7 @@ MAX_ALPHABET = 4096
 class GraphNeuron:
     """Encodes patterns of `neurons` symbols. Any two symbols of the alphabet are equally unlike.
 
-    Patterns lie as near as they have symbols in common. Encoders with different names are unrelated.
+    Patterns lie as near as they have symbols in common. Another `name` gives other vectors.
     """
 
     def __init__(

@@ -26,6 +26,8 @@ _FLOORS = 2.0 ** np.arange(-13, 2, 2)  # on the variance; the least gives MOST_P
 _FILL_ROUNDS, _MOST_FILLED_ROWS = 8, 4000
 _STRAY = 10  # standard deviations
 _DRIFT_SHARE = 0.1  # of the false alarms
+_NOISE_QUANTILE = 0.9
+_LEAST_STEADY = 0.4  # the share of a sensor's variance that lies within the folds
 _MOST_CELLS, _STRETCH = 1 << 22, 256
 
 
@@ -72,12 +74,21 @@ def learn_baseline(words: Integers, rate: float, window: int) -> tuple[Detector,
     expected = int(typical.sum() / living.sum())
     excess = distances - expected * living
     limit = _level_limit(excess, rate * (1 - _DRIFT_SHARE), window)
-    calm = residuals * ~follow_level(excess, limit, window, 0)[1][:, None]
+    calm = residuals * ~follow_level(excess, limit, window)[1][:, None]
     # A device measures from the front step's centre, so the final fit does too.
     whitener = _whitener(_moments(rows[sound], doubt, np.zeros(sensors)), floor)
     drift_limits = _drift_limits(calm, rate * _DRIFT_SHARE, min(window, RECENT))
     detector = Detector(whitener, window, expected, limit, drift_limits, np.zeros(sensors, bool))
     return detector, _usual(deviations, residuals, dead, window)
+
+
+def wandering(words: Integers) -> Flags:
+    """Flag the sensors that move so slowly that these rows cannot show their whole range."""
+    deviations, dead, _ = split_words(_thinned(words))
+    rows = (deviations * ~dead).astype(np.float64)
+    within = np.mean([part.var(axis=0) for part in np.array_split(rows, _FOLDS)], axis=0)
+    flags: Flags = within < _LEAST_STEADY * rows.var(axis=0)
+    return flags
 
 
 def _thinned(words: Integers) -> Integers:
@@ -132,11 +143,11 @@ def _whitener(moments: _Moments, floor: float) -> Whitener:
 
 
 def _level_limit(excess: Integers, rate: float, window: int) -> int:
-    """Return the least limit that keeps to the rate, both on these rows and by their tail's trend."""
+    """Return the least limit that keeps to the rate, on these rows and by their tail's trend."""
     low, high = 1, MOST_DISTANCE
     while high - low > low >> 7:
         limit = max(math.isqrt(low * high), low)
-        levels, loud = follow_level(excess, limit, window, 0)
+        levels, loud = follow_level(excess, limit, window)
         if np.mean(loud | (levels > limit)) <= rate and _tail(levels, rate) <= limit:
             high = limit
         else:
@@ -167,5 +178,6 @@ def _usual(deviations: Integers, residuals: Integers, dead: Flags, window: int) 
     found = found.take(slice(min(window, len(codes)) // 2, None))
     values = found.values.sum(axis=0) // np.maximum(found.present.sum(axis=0), 1)
     values[: codes.shape[1]] = 0
-    squares = np.square((found.values - values)[found.present], dtype=float)
-    return Usual(values.astype(np.int16), int(squares.sum() / max(len(squares), 1)))
+    squares = np.square((found.values - values) * found.present, dtype=float).sum(axis=1)
+    noise = np.quantile(squares / np.maximum(found.present.sum(axis=1), 1), _NOISE_QUANTILE)
+    return Usual(values.astype(np.int16), int(noise))

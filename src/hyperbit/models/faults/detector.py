@@ -15,12 +15,14 @@ Divisions and shifts round down, and every sum fits 64 bits. A row is one word a
     A sensor is `orphaned` if 2 * P[j][j] < precision[j][j]: the dead predicted much of it, so its
     residual no longer means what it did in training.
 3.  The row is `loud` if excess > smoothing * limit, where smoothing = min(window, 4). Then
-        level = max(level, limit) if loud else min(level + (excess - level) / smoothing, 2 * limit)
-    Loud rows need no memory, and leaving them out of it ends an alarm as soon as its fault ends.
+        not loud:                    level = min(level + (excess - level) / smoothing, 2 * limit)
+        loud, as the row before was: level = max(level + (limit - level) / smoothing, limit)
+        newly loud:                  level = 2 * limit if 2 * level > limit else limit
+    So an alarm ends with the spike or the steady fault that raised it, but bridges a fitful one.
 4.  Over the last min(window, 8) rows, this one included, blame[j] sums residual[j]², and drift[j]
     sums residual[j] of those that were not loud. One not orphaned is drifting if
         |drift[j]| > drift_limits[j] < 2 * min(window, 8) * residual[j] * sign(drift[j])
-    A dead sensor's blame is 0, and a telling one's is TELLING_BLAME.
+    A dead sensor's blame is 0, and a telling one's is TELLING_BLAME + |z|.
 5.  alarm = loud, or level > limit, or a sensor is drifting or telling.
 """
 
@@ -119,14 +121,16 @@ class Detector:
         telling = frozen & (self.telltales | many)
         distances, residuals, orphaned = self.whitener.measure(deviations, dead)
         excess = distances - self.expected * (~dead).sum(axis=1)
-        levels, loud = follow_level(excess, self.limit, self.window, recent.level)
+        was_loud = bool(recent.loud[-1:].any())
+        levels, loud = follow_level(excess, self.limit, self.window, recent.level, was_loud)
 
         span, old = min(self.window, RECENT), len(recent.loud)
         all_residuals = np.vstack([recent.residuals, residuals])
         all_loud = np.concatenate([recent.loud, loud])
         drift = trailing_sums(all_residuals * ~all_loud[:, None], span)[old:]
         drifting = np.minimum(abs(drift), 2 * span * residuals * np.sign(drift)) > self.drift_limits
-        blame = trailing_sums(all_residuals**2, span)[old:] * ~dead + TELLING_BLAME * telling
+        blame = trailing_sums(all_residuals**2, span)[old:] * ~dead
+        blame += (TELLING_BLAME + abs(deviations)) * telling
 
         alarms = loud | (levels > self.limit) | (drifting & ~orphaned | telling).any(axis=1)
         recent = Recent(int(levels[-1]), all_residuals[-span:].copy(), all_loud[-span:].copy())
@@ -171,17 +175,22 @@ def split_words(words: Integers) -> tuple[Integers, Flags, Flags]:
     return deviations, words >= MISSING, words >= FROZEN
 
 
-def follow_level(excess: Integers, limit: int, window: int, level: int) -> tuple[Integers, Flags]:
+def follow_level(
+    excess: Integers, limit: int, window: int, level: int = 0, was_loud: bool = False
+) -> tuple[Integers, Flags]:
     """Step 3: return the level after each row, and which rows are loud."""
     smoothing = min(window, SMOOTHING)
-    loudest, ceiling, levels = smoothing * limit, 2 * limit, []
-    for value in excess.tolist():
-        if value > loudest:
-            level = max(level, limit)
-        else:
+    loud, ceiling, levels = excess > smoothing * limit, 2 * limit, []
+    for value, is_loud in zip(excess.tolist(), loud.tolist(), strict=True):
+        if not is_loud:
             level = min(level + (value - level) // smoothing, ceiling)
+        elif was_loud:
+            level = max(level + (limit - level) // smoothing, limit)
+        else:
+            level = ceiling if 2 * level > limit else limit
+        was_loud = is_loud
         levels.append(level)
-    return np.array(levels, np.int64), excess > loudest
+    return np.array(levels, np.int64), loud
 
 
 def rows_by_pattern(flags: Flags) -> dict[bytes, slice | list[int]]:

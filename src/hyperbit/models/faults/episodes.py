@@ -48,7 +48,7 @@ def in_time_order(groups: list[str]) -> list[int]:
 def window_for(faulty: Faulty) -> int:
     """Return a window that a typical episode fills twice. Shuffled rows get a window of one."""
     lengths = list(Counter(faulty.episodes).values())
-    typical = np.quantile(np.repeat(lengths, lengths), 0.5) if lengths else np.inf
+    typical = np.quantile(np.repeat(lengths, lengths), 0.5) if lengths else 2 * WINDOW
     return 1 if typical < 8 else int(min(typical // 2, WINDOW))
 
 

@@ -9,7 +9,7 @@ For one alarm, with f = symptoms - usual:
         c[r] = Σ B[r][i] * f[i] >> 14
         fit[i] = clip(Σ B[r][i] * c[r] >> 14, ±LARGEST);  f[i] = fit[i] if it is absent
 3.  With sums over the n symptoms that are present, the answer is "unknown" if
-        Σ (f - fit)² > (tolerances[fault] * Σ f² >> 8) + n * (noise + ROW_NOISE / rows in the window)
+        Σ (f - fit)² > (tolerances[fault] * Σ f² >> 8) + n * (noise + ROW_NOISE / the window's rows)
 """
 
 from dataclasses import dataclass

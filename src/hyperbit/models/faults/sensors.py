@@ -55,7 +55,7 @@ class Sensors:
 
     @classmethod
     def fit(cls, table: Table, normal: Array) -> Self:
-        """Choose a table's sensors, and scale them by the rows that `normal` lists, in time order."""
+        """Choose a table's sensors, and scale them by the rows in `normal`, in time order."""
         columns = survey(table)
         numeric = [name for name, kind in columns.kinds.items() if kind == "number"]
         left_out = columns.left_out | {n: k for n, k in columns.kinds.items() if k != "number"}
@@ -64,6 +64,12 @@ class Sensors:
         left_out |= {name: why for name in numeric if (why := _why_no_sensor(usual[name]))}
         names = tuple(name for name in numeric if name not in left_out)
         _check_count(names, left_out, table.source)
+        if still := [name for name in names if usual[name].min() == usual[name].max()]:
+            warnings.warn(
+                f"these columns change only in faults, so any change is an alarm: {listed(still)}. "
+                "Ignore those that are not sensors.",
+                stacklevel=2,
+            )
         low, gain = np.array([_scale(usual[n], _without_gaps(values[n])) for n in names]).T.copy()
         most_held = np.array([_most_held(usual[name]) for name in names], np.int32)
         return cls(table.names, names, _straight_scales(low, gain), most_held, left_out)
