@@ -33,6 +33,12 @@ def test_a_monitor_starts_in_a_named_state_or_says_that_it_cannot(orders):
     assert output == b"11 001 00"
 
 
+def test_a_whole_number_is_one_name_however_it_is_saved(device):
+    model = hb.Automaton().fit([("0", "-3", "10"), ("10", "1.10", "0")])
+    lines = ['0.0,-3.0,"10,0"', "10,1.10,0", "10,1.1,0", "00.0,-3,10"]
+    assert device(model).predict(lines, "-O0") == [["1"], ["1"], ["0"], ["0"]]
+
+
 def test_a_row_that_is_neither_an_event_nor_a_step_is_refused(orders):
     done = orders.run(b"open\nopen,pay\n", "-O2 -Werror")
     assert done.returncode == 1

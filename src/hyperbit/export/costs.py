@@ -20,6 +20,7 @@ from hyperbit.export.footprint import require_tool
 _INSTRUCTION = re.compile(r"0x([0-9a-f]+): +(?:[0-9a-f]{4} )+ *(\S+) *(.*)")
 _TRACE = re.compile(r"Trace \S+ \S+ \[\w+/(\w+)\S* ?(.*)")
 _ACCESS = re.compile(r"v?(?:(ldr|ldm|pop)|str|stm|push)s?([bhd](?![sit]\b))?")
+_SHARED = ("__", "hb_", "mem")  # both the model and the host program may call these
 _WIDTHS = {"b": 1, "h": 2, "d": 8}
 
 
@@ -79,7 +80,7 @@ def _follow(log: Iterable[str], public: set[str]) -> tuple[Cost, str]:
             inside = function in public or (inside and function not in callers)
             if inside:
                 runs[address] += 1
-            elif function and not function.startswith(("__", "hb_")):  # both sides use these
+            elif function and not function.startswith(_SHARED):
                 callers.add(function)
         elif line.startswith("IN:"):
             block = []

@@ -13,8 +13,8 @@ from hyperbit.export.plan import Plan, Template
 from hyperbit.export.syntax import Key, enumerators, wrapped
 
 _NO_PLACE = 0xFFFF
-_LETTERS_CODE = 3600  # most of it the table of capitals
-_NGRAMS_CODE, _NGRAMS_RAM = 1000, 1400
+_LETTERS_CODE = 2800  # most of it the table of capitals
+_NGRAMS_CODE, _NGRAMS_RAM = 1200, 1560
 
 
 def describe_text(encoder: TextEncoder, plan: Plan) -> str:
@@ -65,7 +65,7 @@ def describe_table(encoder: TableEncoder, plan: Plan) -> str:
     }
     plan.files["src/model.hb.front.c"] = Template("table/front.c")
     plan.code_bytes += 1000 + _LETTERS_CODE * bool(categories or texts) + _NGRAMS_CODE * bool(texts)
-    plan.ram_bytes += 320 + 2 * numbers + 8 * categories + 36 * texts + _NGRAMS_RAM * bool(texts)
+    plan.ram_bytes += 320 + 2 * numbers + 8 * categories + 20 * texts + _NGRAMS_RAM * bool(texts)
     return "table.h"
 
 

@@ -35,7 +35,7 @@ class Constants:
         if not values.size:
             return "NULL"
         self.bytes += values.nbytes
-        kind = "double" if values.dtype.kind == "f" else f"{values.dtype.name}_t"
+        kind = {"d": "double", "f": "float"}.get(values.dtype.char, f"{values.dtype.name}_t")
         self.define(f"{kind} {name}[{values.size}]", wrapped(map(number, values.ravel().tolist())))
         return name
 

@@ -17,12 +17,12 @@ def capitals() -> str:
     """Return `fold_letter` past ASCII as runs of (first, offset, span, stride)."""
     runs: list[list[int]] = []
     for letter in _letters():
-        code, offset = ord(letter), ord(fold_letter(letter)) - ord(letter)
+        code, offset = ord(letter), (ord(fold_letter(letter)) - ord(letter)) % (1 << 16)
         if not offset or letter.isspace() or letter.isascii():
             continue
         first, last_offset, span, stride = runs[-1] if runs else (0, 0, 0, 0)
         step = code - first - span
-        if offset == last_offset and step in ((stride,) if span else (1, 2)):
+        if offset == last_offset and step in ((stride,) if span else (1, 2)) and span + step < 256:
             runs[-1] = [first, offset, span + step, step]
         else:
             runs.append([code, offset, 0, 1])

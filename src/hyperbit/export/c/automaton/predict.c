@@ -21,6 +21,14 @@ static void start_monitors(void) {
 
 static const char* next_name(const char* name) { return hb_label(name, 2, 1); }
 
+// Returns a new string. A spreadsheet may have saved the name 3 as 3.0.
+static char* name_in(const char* cell) {
+  char *name = normal_text(cell), *digits = name + (*name == '-');
+  char* end = *name == '0' ? name + 1 : digits + (*digits == '0' ? 0 : strspn(digits, "0123456789"));
+  if (end > digits && (!strcmp(end, ".0") || !strcmp(end, ",0"))) *end = 0;
+  return name;
+}
+
 // Returns MODEL_NODES for an unknown node, which allows nothing.
 static size_t find_node(const char* wanted) {
   size_t node = 0;
@@ -64,7 +72,7 @@ int main(void) {
       start_monitors();
       continue;
     }
-    for (size_t i = 0; i < count; ++i) cells[i] = normal_text(cells[i]);
+    for (size_t i = 0; i < count; ++i) cells[i] = name_in(cells[i]);
     answer(cells, count);
     for (size_t i = 0; i < count; ++i) free(cells[i]);
   }

@@ -22,8 +22,11 @@ static inline int32_t hb_score_signs(const uint8_t* signs, const uint32_t* vecto
 
 static inline int32_t hb_score_bytes(const int8_t* weights, const uint32_t* vector, uint32_t dim) {
   int32_t score = 0;
-  for (uint32_t i = 0; i < dim; ++i) {
-    score += vector[i / 32] >> i % 32 & 1 ? weights[i] : -weights[i];
+  for (const int8_t* const end = weights + dim; weights < end;) {
+    const int8_t* const stop = end - weights > 32 ? weights + 32 : end;
+    for (uint32_t bits = *vector++; weights < stop; bits >>= 1, ++weights) {
+      score += bits & 1 ? *weights : -*weights;
+    }
   }
   return score;
 }

@@ -6,10 +6,11 @@
 #include "utf8.h"
 
 // The capitals first, first + stride, ..., first + span, each `offset` before its small letter.
+// Both lie in one plane of Unicode, so the offset counts modulo 2^16.
 typedef struct {
   uint32_t first;
-  int32_t offset;
-  uint16_t span, stride;
+  uint16_t offset;
+  uint8_t span, stride;
 } hb_capitals;
 
 static const hb_capitals hb_capital_runs[] = {
@@ -17,8 +18,8 @@ static const hb_capitals hb_capital_runs[] = {
 };
 
 static inline uint32_t hb_fold(uint32_t letter) {
+  if (letter >= ' ' && letter < 0x80) return letter - 'A' < 26 ? letter + ('a' - 'A') : letter;
   if (hb_is_space(letter)) return ' ';
-  if (letter < 0x80) return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
   size_t low = 0, high = sizeof hb_capital_runs / sizeof *hb_capital_runs;
   while (high - low > 1) {
     const size_t middle = (low + high) / 2;
@@ -31,7 +32,7 @@ static inline uint32_t hb_fold(uint32_t letter) {
   const hb_capitals* run = &hb_capital_runs[low];
   const uint32_t into = letter - run->first;
   const int is_capital = into <= run->span && (run->stride == 1 || into % 2 == 0);
-  return is_capital ? letter + (uint32_t)run->offset : letter;
+  return is_capital ? (letter >> 16 << 16 | (uint16_t)(letter + run->offset)) : letter;
 }
 
 static inline uint64_t hb_hash_letter(uint64_t hash, uint32_t letter) {

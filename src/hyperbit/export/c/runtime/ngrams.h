@@ -1,79 +1,105 @@
 // A text as the majority of its n-grams, where "abc" is shift(a, 2) ^ shift(b, 1) ^ c.
-// The text is read once for each block of the vector, so the counters need 1 kB at any dimension.
+// The text is read once for each block of the vector, so 1.4 kB of stack serve any dimension.
 #ifndef HB_NGRAMS_H
 #define HB_NGRAMS_H
 
 #include "letters.h"
 
-enum { HB_BLOCK_WORDS = 8, HB_MOST_PLANES = 32, HB_LONGEST_GRAM = 16 };
+enum { HB_BLOCK_WORDS = 4, HB_MOST_PLANES = 32, HB_LONGEST_GRAM = 16, HB_CACHED_LETTERS = 32 };
 
 typedef struct {
   uint64_t seed, tie_key;
   uint32_t dim, length;
 } hb_ngrams;
 
-// Word `first - 1` of a vector, then words `first` on: a shift takes its bits from the word before.
-static inline uint32_t hb_window_word(uint64_t key, uint32_t dim, uint32_t first, uint32_t w) {
-  return first + w ? hb_word(key, first + w - 1) : hb_word_before_start(key, dim);
+// A block of the letters' vectors, after the word before it, from which a shift takes its bits.
+// The small letters of one alphabet seldom share a slot, so each is generated about once a block.
+typedef struct {
+  uint32_t first;
+  struct {
+    uint32_t letter, words[1 + HB_BLOCK_WORDS];
+  } slots[HB_CACHED_LETTERS];
+} hb_letter_cache;
+
+static inline const uint32_t* hb_letter_words(const hb_ngrams* ngrams, hb_letter_cache* cache,
+                                              uint32_t letter) {
+  const uint32_t slot = letter % HB_CACHED_LETTERS, first = cache->first;
+  uint32_t* words = cache->slots[slot].words;
+  if (cache->slots[slot].letter != letter) {
+    const uint64_t key = hb_mix64(hb_hash_letter(hb_hash_start(ngrams->seed), letter));
+    cache->slots[slot].letter = letter;
+    words[0] = first ? hb_word(key, first - 1) : hb_word_before_start(key, ngrams->dim);
+    for (uint32_t w = 0; w < HB_BLOCK_WORDS; ++w) words[1 + w] = hb_word(key, first + w);
+  }
+  return words;
 }
 
-// Adds 32 votes to 32 counters, which are kept as bit planes.
-static inline void hb_count_votes(uint32_t* planes, uint32_t votes) {
-  for (; votes; ++planes) {
-    *planes ^= votes;
-    votes &= ~*planes;
+// out = shift(shifted, by) ^ plain, where `out` may be either of them.
+static inline void hb_shift_and_bind(uint32_t* out, const uint32_t* shifted, uint32_t by,
+                                     const uint32_t* plain) {
+  for (int w = HB_BLOCK_WORDS; w > 0; --w) {
+    out[w] = (shifted[w] << by | shifted[w - 1] >> (32 - by)) ^ plain[w];
+  }
+  out[0] = shifted[0] << by ^ plain[0];
+}
+
+// Adds two votes to each of 32 counters, which are kept as bit planes.
+static inline void hb_count_votes(uint32_t* planes, uint32_t first, uint32_t second) {
+  uint32_t carry = (first & second) | (*planes & (first ^ second));
+  for (*planes++ ^= first ^ second; carry; ++planes) {
+    *planes ^= carry;
+    carry &= ~*planes;
   }
 }
 
-// gram = shift(gram without the letter that leaves, 1) ^ the letter that enters
-static inline void hb_roll_gram(const hb_ngrams* ngrams, uint32_t first, const uint64_t* leaving,
-                                uint64_t entering, uint32_t* gram) {
-  uint32_t old_below = 0, carry = 0;
-  for (uint32_t w = 0; w <= HB_BLOCK_WORDS; ++w) {
-    const uint32_t old = leaving ? hb_window_word(*leaving, ngrams->dim, first, w) : 0;
-    const uint32_t shifted = gram[w] << 1 | carry;
-    carry = gram[w] >> 31;
-    gram[w] = shifted ^ (old << ngrams->length | old_below >> (32 - ngrams->length)) ^
-              hb_window_word(entering, ngrams->dim, first, w);
-    old_below = old;
-  }
-}
-
-// Writes `count` words, at most a block, of the text's vector from word `first` on.
-static inline void hb_ngram_block(const hb_ngrams* ngrams, hb_text text, uint32_t first,
-                                  uint32_t count, uint32_t* out) {
+// Writes a block of the vector of a stripped text of `length` letters, from word `first` on.
+static inline void hb_ngram_block(const hb_ngrams* ngrams, hb_text text, uint32_t length,
+                                  uint32_t first, uint32_t* block) {
   // The text gets a space at each end, and more if it is still shorter than a gram.
-  const uint32_t n = ngrams->length, spaced = hb_strip(&text) + 2;
-  const uint32_t letters = spaced > n ? spaced : n, grams = letters - n + 1;
+  const uint32_t n = ngrams->length, grams = length + 2 > n ? length + 3 - n : 1;
 
-  // Counters start where a majority just reaches the top plane.
+  // Counters start where a majority just reaches the top plane. Votes go in two at a time, and the
+  // first waits in `block`; with an even number of grams, the tie vector votes as well.
   const uint32_t majority = grams / 2 + 1;
-  uint32_t top = 0, planes[HB_BLOCK_WORDS][HB_MOST_PLANES], gram[HB_BLOCK_WORDS + 1];
+  uint32_t top = 0, planes[HB_BLOCK_WORDS][HB_MOST_PLANES];
   while (UINT32_C(1) << top < majority) ++top;
   const uint32_t start = (UINT32_C(1) << top) - majority;
-  for (uint32_t w = 0; w < count; ++w) {
+  for (uint32_t w = 0; w < HB_BLOCK_WORDS; ++w) {
     for (uint32_t p = 0; p <= top; ++p) planes[w][p] = 0 - (start >> p & 1);
-    if (grams % 2 == 0) hb_count_votes(planes[w], hb_word(ngrams->tie_key, first + w));
+    if (grams % 2 == 0) hb_count_votes(planes[w], hb_word(ngrams->tie_key, first + w), 0);
+    block[w] = 0;
   }
 
-  const uint64_t hash = hb_hash_start(ngrams->seed);
-  uint64_t keys[HB_LONGEST_GRAM];
-  for (uint32_t w = 0; w <= HB_BLOCK_WORDS; ++w) gram[w] = 0;
-  for (uint32_t i = 0; i < letters; ++i) {
+  hb_letter_cache cache;
+  uint32_t recent[HB_LONGEST_GRAM], gram[1 + HB_BLOCK_WORDS];
+  cache.first = first;
+  for (int slot = 0; slot < HB_CACHED_LETTERS; ++slot) cache.slots[slot].letter = UINT32_MAX;
+  for (int w = 0; w <= HB_BLOCK_WORDS; ++w) gram[w] = 0;
+  for (uint32_t i = 0, left = grams; left > 0; ++i) {
+    // A letter enters the gram, and leaves it again when it has been shifted n times.
     const uint32_t letter = i > 0 && text.at < text.end ? hb_fold(hb_next_letter(&text)) : ' ';
-    const uint64_t key = hb_mix64(hb_hash_letter(hash, letter));
-    hb_roll_gram(ngrams, first, i >= n ? &keys[(i - n) % HB_LONGEST_GRAM] : NULL, key, gram);
-    keys[i % HB_LONGEST_GRAM] = key;
-    for (uint32_t w = 0; i + 1 >= n && w < count; ++w) hb_count_votes(planes[w], gram[w + 1]);
+    hb_shift_and_bind(gram, gram, 1, hb_letter_words(ngrams, &cache, letter));
+    if (i >= n) {
+      const uint32_t leaving = recent[(i - n) % HB_LONGEST_GRAM];
+      hb_shift_and_bind(gram, hb_letter_words(ngrams, &cache, leaving), n, gram);
+    }
+    recent[i % HB_LONGEST_GRAM] = letter;
+    if (i + 1 < n) continue;
+    if (left-- % 2) {
+      for (int w = 0; w < HB_BLOCK_WORDS; ++w) hb_count_votes(planes[w], block[w], gram[1 + w]);
+    } else {
+      for (int w = 0; w < HB_BLOCK_WORDS; ++w) block[w] = gram[1 + w];
+    }
   }
-  for (uint32_t w = 0; w < count; ++w) out[w] = planes[w][top];
+  for (int w = 0; w < HB_BLOCK_WORDS; ++w) block[w] = planes[w][top];
 }
 
 static inline void hb_ngram_encode(const hb_ngrams* ngrams, hb_text text, uint32_t* vector) {
-  const uint32_t words = (ngrams->dim + 31) / 32;
-  for (uint32_t first = 0; first < words; first += HB_BLOCK_WORDS) {
-    const uint32_t count = words - first < HB_BLOCK_WORDS ? words - first : HB_BLOCK_WORDS;
-    hb_ngram_block(ngrams, text, first, count, vector + first);
+  const uint32_t words = (ngrams->dim + 31) / 32, length = hb_strip(&text);
+  uint32_t block[HB_BLOCK_WORDS];
+  for (uint32_t w = 0; w < words; ++w) {
+    if (w % HB_BLOCK_WORDS == 0) hb_ngram_block(ngrams, text, length, w, block);
+    vector[w] = block[w % HB_BLOCK_WORDS];
   }
   vector[words - 1] &= UINT32_MAX >> (32 * words - ngrams->dim);
 }

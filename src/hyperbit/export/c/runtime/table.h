@@ -77,8 +77,9 @@ static inline void hb_table_encode(const hb_table* table, const hb_row* row, uin
   uint32_t bound = 0;  // bit i binds 1 + i % tap_count columns
   for (uint32_t bit = 0; bit < table->dim; ++bit) {
     for (uint32_t j = 0; bit % (32 * HB_BLOCK_WORDS) == 0 && j < table->text_count; ++j) {
-      const hb_text text = hb_text_of(row->texts[j]);
-      hb_ngram_block(&table->ngrams, text, bit / 32, HB_BLOCK_WORDS, row->text_blocks[j]);
+      hb_text text = hb_text_of(row->texts[j]);
+      const uint32_t length = hb_strip(&text);
+      hb_ngram_block(&table->ngrams, text, length, bit / 32, row->text_blocks[j]);
     }
     bound = table->bind && bound < table->tap_count ? bound + 1 : 1;
     uint32_t votes = 0;
