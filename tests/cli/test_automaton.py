@@ -36,6 +36,19 @@ def test_check_lists_only_the_illegal_step(cli, learn):
     assert found == header + "4,B2,order,ship,ship,unseen step\n"
 
 
+def test_update_and_merge_give_the_file_that_learning_together_gives(cli, learn, tmp_path):
+    header, *rows = (TRACES / "plant.csv").read_text().splitlines(keepends=True)
+    for name, some in {"early": rows[:3], "late": rows[3:]}.items():
+        (tmp_path / f"{name}.csv").write_text(header + "".join(some))
+    early, late = (
+        learn(tmp_path / f"{name}.csv", "--node", "device") for name in ("early", "late")
+    )
+    cli("merge", late, early, "-o", tmp_path / "merged.hb")
+    cli("update", early, tmp_path / "late.csv")
+    whole = learn("plant.csv", "--node", "device").read_bytes()
+    assert (tmp_path / "merged.hb").read_bytes() == early.read_bytes() == whole
+
+
 def test_nodes_run_side_by_side(cli, learn, tmp_path):
     model = learn("plant.csv", "--node", "device")
     assert list(json.loads(cli("automaton", "show", model, "--json").out)["nodes"]) == [

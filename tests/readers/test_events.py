@@ -1,10 +1,13 @@
 import contextlib
 import gzip
 import random
+import re
+import xml.etree.ElementTree as ET
 
 import pytest
 
-from hyperbit.errors import DataError
+from hyperbit.errors import DataError, LimitError
+from hyperbit.limits import MAX_LINE_LENGTH
 from hyperbit.readers.events import read_events
 from hyperbit.symbolic.automata import Automaton
 
@@ -81,18 +84,50 @@ def test_a_broken_file_is_refused(tmp_path, content, message):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize("name", ["log.xes", "log.xes.gz"])
-def test_a_damaged_file_is_learnt_or_refused_in_our_words(tmp_path, name):
-    chance, learnt = random.Random(0), 0
-    whole = gzip.compress(XES.encode(), mtime=0) if name.endswith(".gz") else XES.encode()
-    for _ in range(300):
-        content = bytearray(whole)
-        at, other = chance.randrange(len(whole)), chance.randrange(len(whole))
-        patch = chance.choice([chance.randbytes(1), whole[other : other + 9], b""])
-        content[at : at + chance.choice([1, 1, 9, 999])] = patch
+@pytest.mark.parametrize(
+    "content",
+    ["<log>" + "<list>" * 200, '<log><string value="' + "x" * (MAX_LINE_LENGTH + (1 << 21))],
+    ids=["deep", "long"],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, content):
+    with pytest.raises(LimitError):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("node", ["case", "activity", "timestamp"])
+def test_the_node_may_be_one_of_the_usual_columns(tmp_path, node):
+    assert read(tmp_path, XES, node=node).column(node).texts() == (
+        read(tmp_path, XES).column(node).texts()
+    )
+
+
+def damaged(pieces, chance):
+    """Return the pieces with one or two of them replaced, dropped, repeated or spoilt."""
+    pieces = list(pieces)
+    for _ in range(chance.choice([1, 2])):
+        at = chance.randrange(len(pieces))
+        others = [chance.choice(pieces), b"", pieces[at] * 2, chance.randbytes(1)]
+        pieces[at] = chance.choice(others)
+    return b"".join(pieces)
+
+
+@pytest.mark.parametrize(
+    "piece", [rb"(?s).", rb"<[^>]*>", rb'"[^"]*"|[^"]+'], ids=["byte", "tag", "value"]
+)
+def test_a_damaged_file_is_read_whole_or_refused_in_our_words(tmp_path, piece):
+    chance, pieces, learnt = random.Random(0), re.findall(piece, XES.encode()), 0
+    for _ in range(150):
+        content = damaged(pieces, chance)
         with contextlib.suppress(DataError):
-            learnt += bool(Automaton().fit(read(tmp_path, bytes(content), name)).transitions())
-    assert 0 < learnt < 300
+            table = read(tmp_path, content, node="site")
+            assert len(table) == len(ET.fromstring(content).findall("{*}trace/{*}event"))
+            learnt += bool(Automaton(node="site").fit(table).transitions())
+    assert 0 < learnt < 150
+
+
+def test_a_gzip_file_that_lacks_its_last_bytes_is_refused(tmp_path):
+    with pytest.raises(DataError, match="unfinished gzip"):
+        read(tmp_path, gzip.compress(XES.encode())[:-3], "log.xes.gz")
 
 
 def test_real_xes_files_agree_with_their_csv_forms(real_data):

@@ -47,6 +47,12 @@ def test_exact_spelling_wins_over_case():
     assert [r.answer.name for r in table_analogy(table, "A", "X", "B", key="key")] == ["1"]
 
 
+def test_a_number_is_found_however_it_is_spelled_and_keeps_its_digits():
+    table = {"id": [1.0, 2.0], "price": ["12,50", "3.10"], "stock": ["4.0", "5.0"]}
+    answers = [table_analogy(table, 1, x, "2", key="id")[0].answer.name for x in (12.5, 4)]
+    assert answers == ["3.10", "5"]
+
+
 def test_a_key_must_name_one_row():
     with pytest.raises(DataError, match='repeats "a"'):
         table_analogy({"key": ["a", "a", "b"], "v": ["1", "2", "3"]}, "a", "1", "b", key="key")

@@ -1,6 +1,7 @@
 import json
 import random
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -110,6 +111,30 @@ def test_cases_may_interleave_and_times_may_tie_or_be_out_of_order(times):
     assert Automaton().fit(mixed).transitions() == Automaton().fit(log("abc", "xy")).transitions()
 
 
+def test_a_time_of_day_is_joined_to_its_date():
+    table = log(
+        "bca", Date=["2024-01-02", "2024-01-02", "2024-01-01"], Time=["9:05", "10:00", "23:00"]
+    )
+    assert Automaton().fit(table).transitions() == Automaton().fit(log("abc")).transitions()
+
+
+def test_a_column_of_times_that_is_all_empty_is_passed_over():
+    assert Automaton().fit(log("ba", time=["", ""])).transitions()[-1] == ("b", "a", "a")
+
+
+def test_a_name_survives_saving_but_keeps_its_digits():
+    model = Automaton().fit([(1.0, "gå", "1.10"), (" 1", "ga\u030a", "1.1"), ("007", "gå", "7,0")])
+    assert model.transitions() == [("007", "gå", "7"), ("1", "gå", "1.1"), ("1", "gå", "1.10")]
+    assert model.allows(1, "ga\u030a", "1.10")
+    assert model.run(1.0).step(" ga\u030a")[0].states == ["1.1", "1.10"]
+
+
+def test_a_long_history_of_many_activities_keeps_its_steps_apart():
+    traces = [[first, *map(str, range(30))] for first in "ab"]
+    found = Automaton(history=16).fit(log(*traces)).transitions()
+    assert len(found) == 2 * 17 + 14
+
+
 def test_a_state_is_the_last_activities():
     assert Automaton(history=2).fit(log("abb", "b")).transitions() == [
         (START, "a", "a"),
@@ -186,6 +211,15 @@ def test_a_file_that_makes_no_sense_is_refused(tmp_path, spoil):
     write_model(tmp_path / "model.hb", "automaton", part)
     with pytest.raises(ModelFileError):
         hb.load(tmp_path / "model.hb")
+
+
+def test_real_machines_and_logs_are_decoded_and_checked_exactly(real_data, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
+    from benchmarks.automata import covering_log, read_rows, score
+
+    machine = covering_log(real_data / "automata" / "TCP" / "tcp_server_ubuntu_trans.dot")
+    for counts in (score(machine), score(read_rows(real_data / "eventlogs" / "receipt.csv"), 2)):
+        assert set(+counts) == {"transitions", "illegal", "bytes"}
 
 
 def test_graphviz_draws_any_name_as_it_is(tool):
