@@ -133,6 +133,51 @@ struct ReservoirJob {
   std::int32_t* positives;  // if given, counts each neuron's steps above zero
 };
 
+constexpr size_t kSeriesNeurons = 8, kSeriesInputs = 4;
+
+// A reservoir of kSeriesNeurons neurons. encoders/series/bank.py says what it computes.
+struct SmallReservoir {
+  std::uint16_t channels[kSeriesInputs];
+  std::int16_t thresholds[kSeriesInputs];
+  std::uint16_t delay;
+  std::uint8_t inputs;     // how many of the channels it reads: 1, 2 or 4
+  std::uint8_t smoothing;  // it reads means of 2^smoothing steps
+  std::uint8_t view;       // 0 for their values, 1 for their slopes, 2 for their bends
+  std::int8_t clip;        // like the biases, below 64 in size
+  std::uint8_t signs;      // bit j is set if neuron j adds its vote, and clear if it subtracts it
+  std::uint8_t from, to;   // the span that is pooled, in sixteenths of the series
+  std::uint8_t unused;
+  std::int8_t biases[kSeriesNeurons];
+  std::uint8_t levels[kSeriesNeurons];
+};
+
+// Byte r of out[s] holds the bits of reservoir r for readings[starts[s] : ends[s]]. A task is one
+// series. Readings are not negative; delays are below 2^octaves, and smoothings below octaves.
+struct SeriesJob {
+  const std::int16_t* readings;  // [steps][channels]
+  const std::int64_t *starts, *ends;
+  const SmallReservoir* reservoirs;
+  size_t channels, reservoir_count, octaves, scratch_length, out_bytes;
+  std::int16_t* scratch;  // [worker][scratch_length], from series_layout
+  std::uint8_t* out;
+  float* shares;  // if given, each neuron's share of the pooled steps above its bias
+};
+
+// A task's scratch space: byte rows of votes, one of what is pooled, and rows of moving means.
+struct SeriesLayout {
+  size_t reach;  // no delay that matters is longer
+  size_t vote_row, means_start, mean_row, length;
+};
+
+constexpr size_t whole_registers(size_t bytes) { return (bytes + 63) / 64 * 64; }
+constexpr SeriesLayout series_layout(size_t steps, size_t channels, size_t octaves) {
+  const size_t reach = whole_registers(steps >> octaves ? size_t{1} << octaves : steps);
+  const size_t vote_row = whole_registers(steps) + 2 * kSeriesNeurons * reach;
+  const size_t means_start = (kSeriesInputs + 1) * vote_row;
+  const size_t mean_row = whole_registers(steps) + 2 * reach;
+  return {reach, vote_row, means_start, mean_row, means_start + channels * octaves * mean_row};
+}
+
 template <class Job>
 using Kernel = void (*)(const Job& job, size_t task, size_t worker);
 
@@ -149,6 +194,7 @@ struct Kernels {
   Kernel<TransposeJob> transpose;
   Kernel<EpochJob> epoch;
   Kernel<ReservoirJob> reservoir;
+  Kernel<SeriesJob> series;
 };
 
 }  // namespace hyperbit

@@ -9,6 +9,8 @@
 //   add_products                  adds products of unsigned with signed bytes
 //   spread                        one byte, 0 or 1, for each of a register's worth of bits
 //   kNeurons, add_clipped         adds so many signed bytes, and clips the sums
+//   splat, add_bytes, clip_bytes  on signed bytes; all but add_bytes may take them to be under 64
+//   bytes_above                   keeps the bytes of c where those of a are above those of b
 //   bits_above                    which of 64 16-bit numbers are above a threshold
 #pragma once
 
@@ -18,6 +20,7 @@
 #include "kernels/epoch.h"
 #include "kernels/generate.h"
 #include "kernels/reservoir.h"
+#include "kernels/series.h"
 #include "kernels/table.h"
 #include "kernels/transpose.h"
 
@@ -26,8 +29,9 @@ namespace {
 
 template <class T>
 constexpr Kernels kernels_for(const char* name) {
-  return {name,     generate,      distances<T>, nearest<T>, count<T>, majority<T>,
-          table<T>, dot<T, false>, dot<T, true>, transpose,  epoch<T>, reservoir<T>};
+  return {name,        generate,     distances<T>,  nearest<T>,   count<T>,
+          majority<T>, table<T>,     dot<T, false>, dot<T, true>, transpose,
+          epoch<T>,    reservoir<T>, series<T>};
 }
 
 }  // namespace

@@ -61,6 +61,12 @@ struct Avx2 {
     const Bits own_bit = _mm256_set1_epi64x(static_cast<long long>(0x8040201008040201u));
     return _mm256_min_epu8(bit_and(bytes, own_bit), _mm256_set1_epi8(1));
   }
+  static Bits splat(int byte) { return _mm256_set1_epi8(static_cast<char>(byte)); }
+  static Bits add_bytes(Bits a, Bits b) { return _mm256_add_epi8(a, b); }
+  static Bits clip_bytes(Bits a, Bits low, Bits high) {
+    return _mm256_min_epi8(_mm256_max_epi8(a, low), high);
+  }
+  static Bits bytes_above(Bits a, Bits b, Bits c) { return bit_and(_mm256_cmpgt_epi8(a, b), c); }
   static constexpr size_t kNeurons = 32;
   static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
                           std::int8_t* out) {

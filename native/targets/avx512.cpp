@@ -59,6 +59,14 @@ struct Avx512 {
     std::memcpy(&mask, bits, sizeof mask);
     return _mm512_maskz_mov_epi8(mask, _mm512_set1_epi8(1));
   }
+  static Bits splat(int byte) { return _mm512_set1_epi8(static_cast<char>(byte)); }
+  static Bits add_bytes(Bits a, Bits b) { return _mm512_add_epi8(a, b); }
+  static Bits clip_bytes(Bits a, Bits low, Bits high) {
+    return _mm512_min_epi8(_mm512_max_epi8(a, low), high);
+  }
+  static Bits bytes_above(Bits a, Bits b, Bits c) {
+    return _mm512_maskz_mov_epi8(_mm512_cmpgt_epi8_mask(a, b), c);
+  }
   static constexpr size_t kNeurons = 64;
   static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
                           std::int8_t* out) {

@@ -49,6 +49,15 @@ struct Neon {
     const Bits bytes = vcombine_u8(vdup_n_u8(bits[0]), vdup_n_u8(bits[1]));
     return vminq_u8(vandq_u8(bytes, own_bit()), vdupq_n_u8(1));
   }
+  static int8x16_t as_signed(Bits a) { return vreinterpretq_s8_u8(a); }
+  static Bits splat(int byte) { return vdupq_n_u8(static_cast<std::uint8_t>(byte)); }
+  static Bits add_bytes(Bits a, Bits b) { return vaddq_u8(a, b); }
+  static Bits clip_bytes(Bits a, Bits low, Bits high) {
+    return vreinterpretq_u8_s8(vminq_s8(vmaxq_s8(as_signed(a), as_signed(low)), as_signed(high)));
+  }
+  static Bits bytes_above(Bits a, Bits b, Bits c) {
+    return vandq_u8(vcgtq_s8(as_signed(a), as_signed(b)), c);
+  }
   static constexpr size_t kNeurons = 16;
   static void add_clipped(const std::int8_t* a, const std::int8_t* b, std::int8_t clip,
                           std::int8_t* out) {

@@ -47,6 +47,18 @@ struct Portable {
   static Bits spread(const std::uint8_t* bits) {
     return ((*bits * kEachByte & 0x8040201008040201u) + 0x7f * kEachByte) >> 7 & kEachByte;
   }
+  static Bits splat(int byte) { return static_cast<std::uint8_t>(byte) * kEachByte; }
+  static Bits add_bytes(Bits a, Bits b) {
+    const Bits low = splat(0x7f);
+    return ((a & low) + (b & low)) ^ ((a ^ b) & ~low);
+  }
+  static Bits clip_bytes(Bits a, Bits low, Bits high) {
+    return a ^ bytes_above(a, high, a ^ high) ^ bytes_above(low, a, a ^ low);
+  }
+  // a + ~b is a - b - 1, whose sign bit is clear just where a is above b.
+  static Bits bytes_above(Bits a, Bits b, Bits c) {
+    return (~add_bytes(a, ~b) >> 7 & kEachByte) * 0xff & c;
+  }
   static constexpr size_t kNeurons = 16;
   static void add_clipped(const std::int8_t* __restrict a, const std::int8_t* __restrict b,
                           std::int8_t clip, std::int8_t* __restrict out) {

@@ -32,6 +32,15 @@ def epoch(
     shift: int,
     leads: _Array,
 ) -> None: ...
+def series(
+    readings: _Array,
+    starts: _Array,
+    ends: _Array,
+    reservoirs: _Array,
+    octaves: int,
+    out: _Array,
+    shares: _Array | None,
+) -> None: ...
 def reservoir(
     items: _Array, codes: _Array, clip: int, states: _Array, positives: _Array | None
 ) -> None: ...

@@ -32,6 +32,9 @@ def run(
         int | None, typer.Option(metavar="1|8", help="The bits of a class weight.")
     ] = None,
     ngram: Annotated[int | None, typer.Option(metavar="N", help="The letters of a gram.")] = None,
+    window: Annotated[
+        int | None, typer.Option(metavar="N", help="Judge a row by the N rows that end with it.")
+    ] = None,
     max_bytes: Annotated[
         int | None, typer.Option(metavar="N", help="Fit in this much of a device's flash.")
     ] = None,
@@ -48,7 +51,14 @@ def run(
     check_model_output(output, [data])
     other = load_model(like, Classifier) if like else None
     model = Classifier(
-        learner, dim=dim, bits=bits, ngram=ngram, max_bytes=max_bytes, like=other, seed=seed
+        learner,
+        dim=dim,
+        bits=bits,
+        ngram=ngram,
+        window=window,
+        max_bytes=max_bytes,
+        like=other,
+        seed=seed,
     )
     source = LabelledFile(data, target, split_names(ignore))
     if other:

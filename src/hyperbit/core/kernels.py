@@ -12,6 +12,13 @@ from hyperbit.core import cpu
 BLOCK_WORDS = 8
 BLOCK_BITS = 64 * BLOCK_WORDS
 TAP = np.dtype([("column", "<u2"), ("threshold", "<i2"), ("invert", "i1"), ("gap", "i1")])
+SMALL_RESERVOIR = np.dtype(
+    [
+        *[("channels", "<u2", 4), ("thresholds", "<i2", 4), ("delay", "<u2")],
+        *[(name, "u1") for name in ("inputs", "smoothing", "view", "clip", "signs", "from", "to")],
+        *[("unused", "u1"), ("biases", "i1", 8), ("levels", "u1", 8)],
+    ]
+)
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 4096
 _HEAP_ENTRIES = 1 << 22
@@ -127,6 +134,21 @@ def transpose(vectors: Words, dim: int) -> Words:
     out = aligned_zeros((64 * vectors.shape[1], word_count(len(vectors))))
     _native.transpose(vectors, out)
     return out[:dim]
+
+
+def pool_series(
+    readings: Integers,
+    starts: Integers,
+    ends: Integers,
+    reservoirs: Array,
+    octaves: int,
+    shares: Array | None = None,
+) -> Words:
+    """Return a byte for each SMALL_RESERVOIR and series, and fill in float32 `shares` if given."""
+    out = aligned_zeros((len(starts), word_count(8 * len(reservoirs))))
+    fields = reservoirs.view(np.uint16).reshape(len(reservoirs), -1)
+    _native.series(readings, starts, ends, fields, octaves, out.view(np.uint8), shares)
+    return out
 
 
 def run_reservoir(items: Integers, codes: Integers, clip: int, state: Integers) -> Integers:

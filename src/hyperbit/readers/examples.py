@@ -1,4 +1,4 @@
-"""A classifier's examples from a table or a folder of text, in batches."""
+"""A classifier's examples from a table, a .ts file or a folder of text, in batches."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from hyperbit.encoders.base import Encoder
+from hyperbit.encoders.series import WindowEncoder
 from hyperbit.errors import DataError, quoted
+from hyperbit.readers.series import read_series_batches
 from hyperbit.readers.tables import read_batches
 from hyperbit.readers.text import read_lines, read_text_folder
 from hyperbit.schema.table import Table
+from hyperbit.schema.windows import Slider
 
 _USUAL_TARGETS = ("label", "target", "class", "y")
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx"}
@@ -31,6 +34,11 @@ class LabelledFile:
             _check_reads_text(self.path, self.encoder)
             yield from read_text_folder(self.path)
             return
+        if _holds_series(self.path, self.encoder):
+            if self.ignore:
+                raise DataError(f"{self.path} holds series, which have no columns to ignore.")
+            yield from _labelled_series(self.path)
+            return
         named = [name for name in (self.target, *self.ignore) if name]
         for table in read_batches(self.path, expect=[*named, *_columns(self.encoder)]):
             self.target = self.target or _usual_target(table)
@@ -42,9 +50,30 @@ def read_examples(path: Path, encoder: Encoder) -> Iterator[Any]:
     if path.is_dir():
         _check_reads_text(path, encoder)
         return (texts for texts, _ in read_text_folder(path))
+    if _holds_series(path, encoder):
+        return (series for series, _ in read_series_batches(path))
     if encoder.kind == "text" and not _TABLE_SUFFIXES & {s.lower() for s in path.suffixes}:
         return read_lines(path)
-    return read_batches(path, expect=_columns(encoder))
+    tables = read_batches(path, expect=_columns(encoder))
+    return map(Slider(encoder.window), tables) if isinstance(encoder, WindowEncoder) else tables
+
+
+def _holds_series(path: Path, encoder: Encoder | None) -> bool:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if encoder is None:
+        return suffix == ".ts"
+    if encoder.kind == "series" and suffix in _TABLE_SUFFIXES:
+        raise DataError(f"{path} is a table, but this model reads series from a .ts file.")
+    if encoder.kind != "series" and suffix == ".ts":
+        raise DataError(f"{path} holds series, but this model's input is: {encoder.kind}.")
+    return encoder.kind == "series"
+
+
+def _labelled_series(path: Path) -> Iterator[tuple[Any, Any]]:
+    for series, labels in read_series_batches(path):
+        if labels is None:
+            raise DataError(f"{path} has no labels, so it serves only for predict.")
+        yield series, labels
 
 
 def _columns(encoder: Encoder | None) -> list[str]:

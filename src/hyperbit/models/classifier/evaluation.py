@@ -1,7 +1,7 @@
 """How well a classifier does on labelled examples."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from hyperbit.arrays import Floats
 from hyperbit.models.classifier.batches import Batch, Source, batches_of
 from hyperbit.models.classifier.classes import Classes
 from hyperbit.models.classifier.model import Classifier
+from hyperbit.schema.table import Table
+from hyperbit.schema.windows import Slider
 
 _BINS = 15
 
@@ -23,6 +25,7 @@ class Evaluation:
     """The rows of each (label, prediction)."""
     bins: Floats = field(default_factory=lambda: np.zeros((3, _BINS)))
     """By confidence: the rows, their summed confidence, and those that are right."""
+    _slider: Slider | None = None
 
     @classmethod
     def of(cls, model: Classifier, source: Source) -> "Evaluation":
@@ -32,7 +35,10 @@ class Evaluation:
         return evaluation
 
     def add(self, batch: Batch) -> Batch:
-        known = self.model.knowledge
+        known, window = self.model.knowledge, self.model.settings.window
+        if window and isinstance(batch.examples, Table):
+            self._slider = self._slider or Slider(window)
+            batch = replace(batch, examples=self._slider(batch.examples))
         scores = self.model.scores(batch.examples)
         predicted = scores.argmax(axis=1)
         confidence = self.model.calibrated(scores).max(axis=1)

@@ -10,18 +10,19 @@ import numpy as np
 
 from hyperbit.arrays import Array, Flags, Floats, Integers
 from hyperbit.encoders.base import Encoder
+from hyperbit.encoders.series import WindowEncoder
 from hyperbit.encoders.table import TableEncoder
 from hyperbit.errors import ArgumentError, MergeError, NotFittedError
 from hyperbit.learning.calibration import probabilities
 from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
-from hyperbit.models.classifier.batches import Source, batches_of, encoded, labelled
+from hyperbit.models.classifier.batches import Source, encoded, labelled
 from hyperbit.models.classifier.budget import device_bytes
 from hyperbit.models.classifier.explanation import Explanation, contributions
 from hyperbit.models.classifier.inputs import KINDS
 from hyperbit.models.classifier.knowledge import Knowledge
 from hyperbit.models.classifier.settings import Settings
-from hyperbit.models.classifier.training import learn, train
+from hyperbit.models.classifier.training import learn, lessons, train
 from hyperbit.storage.model import StoredModel
 from hyperbit.storage.part import Part
 
@@ -32,7 +33,8 @@ class Classifier(StoredModel):
     `learner` is "margin" (the default, and the most accurate), "ridge" (one pass; shards merge) or
     "bundle" (one pass; one example a class is enough). `bits` is 8 or 1 for each class weight, and
     `max_bytes` bounds `device_bytes`. `like` shares a trained model's encoder, so that the two can
-    be merged, and lends its learner and bits unless these are given.
+    be merged, and lends its learner and bits unless these are given. With a `window`, a table is
+    one long recording, and a row is judged by that many rows up to it.
     """
 
     kind = "classifier"
@@ -44,6 +46,7 @@ class Classifier(StoredModel):
         dim: int | None = None,
         bits: int | None = None,
         ngram: int | None = None,
+        window: int | None = None,
         max_bytes: int | None = None,
         like: "Classifier | None" = None,
         seed: int = 0,
@@ -51,13 +54,13 @@ class Classifier(StoredModel):
         self._given: Encoder | None = None
         if like is not None:
             shared = like.encoder.describe() | {"dim": like.encoder.space.dim}
-            wanted = {"dim": dim, "ngram": ngram, "max_bytes": max_bytes}
+            wanted = {"dim": dim, "ngram": ngram, "window": window, "max_bytes": max_bytes}
             for name, value in wanted.items():
                 if value not in (None, shared.get(name)):
                     raise ArgumentError(f"like gives the whole encoder, so leave {name} out.")
-            self._given, dim = like.encoder, like.encoder.space.dim
+            self._given, dim, window = like.encoder, like.encoder.space.dim, like.settings.window
             learner, bits = learner or like.learner, bits or like.knowledge.bits
-        self.settings = Settings(learner or "margin", dim, bits, ngram, max_bytes, seed)
+        self.settings = Settings(learner or "margin", dim, bits, ngram, max_bytes, seed, window)
         self._knowledge: Knowledge | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -80,7 +83,8 @@ class Classifier(StoredModel):
             if before is None:
                 after = train(source, self.settings, self._given, is_all=False)
             else:
-                after = learn(before, batches_of(source, before.encoder.kind, "rows learnt"))
+                batches = lessons(source, self.settings, before.encoder.kind, "rows learnt")
+                after = learn(before, batches)
             if self._knowledge is before:  # else another thread taught it meanwhile: go again
                 self._knowledge = after
                 break
@@ -224,7 +228,15 @@ class Classifier(StoredModel):
     def from_part(cls, part: Part) -> Self:
         known = Knowledge.from_part(part)
         space, most = known.encoder.space, part.settings.get("max_bytes")
-        model = cls(known.learner, dim=space.dim, bits=known.bits, max_bytes=most, seed=space.seed)
+        window = known.encoder.window if isinstance(known.encoder, WindowEncoder) else None
+        model = cls(
+            known.learner,
+            dim=space.dim,
+            bits=known.bits,
+            window=window,
+            max_bytes=most,
+            seed=space.seed,
+        )
         model._knowledge = known
         return model
 

@@ -47,7 +47,7 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
         ladder = Ladder([given])
     else:
         space = Space(dim, settings.seed)
-        ladder = KINDS[sample.kind].ladder(sample.examples, space, settings.ngram)
+        ladder = KINDS[sample.kind].ladder(sample.examples, space, settings)
     search_dim = max(dim // 2, min(dim, _FEWEST_SEARCH_BITS)) if len(ladder.rungs) > 1 else dim
     plan = Plan(ladder.rungs[ladder.starts[0]], settings.bits or 8)
     if len(ladder.rungs) == 1 and settings.learner != "margin" and not settings.max_bytes:
@@ -55,7 +55,9 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
 
     most_rows = max(min(_SEARCH_WEIGHT_READS // (classes * search_dim), _SEARCH_ROWS), 3 * classes)
     first, readings = plan.encoder.resized(search_dim), plan.encoder.read(sample.examples)
-    validation = Validation(first, readings, sample.labels, classes, most_rows)
+    validation = Validation(
+        first, readings, sample.labels, classes, most_rows, in_time_order=sample.kind == "windows"
+    )
     if validation.is_usable:
         plan = _search(plan, ladder, search_dim, validation, settings.learner)
     if settings.max_bytes:

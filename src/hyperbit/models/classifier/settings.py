@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 from hyperbit.core.space import MAX_SEED
 from hyperbit.errors import ArgumentError, LimitError, listed, quoted, whole_number
-from hyperbit.limits import MAX_CLASS_WEIGHTS, MAX_MODEL_DIM, MAX_NGRAM, MAX_RIDGE_DIM
+from hyperbit.limits import (
+    MAX_CLASS_WEIGHTS,
+    MAX_MODEL_DIM,
+    MAX_NGRAM,
+    MAX_RIDGE_DIM,
+    MAX_SERIES_STEPS,
+)
 
 LEARNERS = ("margin", "ridge", "bundle")
 _RIDGE_DIM = 4096
@@ -21,6 +27,7 @@ class Settings:
     ngram: int | None
     max_bytes: int | None
     seed: int
+    window: int | None = None
 
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:
@@ -35,6 +42,9 @@ class Settings:
             if (value := getattr(self, name)) is not None:
                 shown = f"the {self.learner} learner's dim" if name == "dim" else name
                 object.__setattr__(self, name, whole_number(shown, value, 1, most))
+        if self.window is not None:
+            window = whole_number("window", self.window, 2, MAX_SERIES_STEPS)
+            object.__setattr__(self, "window", window)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
     def dim_for(self, rows: int, classes: int) -> int:

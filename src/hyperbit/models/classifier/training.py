@@ -21,6 +21,7 @@ from hyperbit.models.classifier.knowledge import Knowledge, MarginState, Solutio
 from hyperbit.models.classifier.sample import VectorPool, sample_of, schedule_of
 from hyperbit.models.classifier.search import Plan, make_plan
 from hyperbit.models.classifier.settings import Settings, check_size
+from hyperbit.models.classifier.windows import training_windows
 
 _STAND_INS = 4096
 
@@ -32,7 +33,7 @@ def train(source: Source, settings: Settings, given: Encoder | None, *, is_all: 
     if given and settings.learner != "margin":
         plan = Plan(given, settings.bits or 8)
     else:
-        sample, counts = sample_of(batches_of(source, kind, "rows read"))
+        sample, counts = sample_of(lessons(source, settings, kind, "rows read"))
         refuse_continuous(sample.classes, counts, sample.target)
         if len(counts) == 1 and is_all and settings.learner == "margin":
             raise DataError(
@@ -49,7 +50,14 @@ def train(source: Source, settings: Settings, given: Encoder | None, *, is_all: 
     blank = Knowledge(settings.learner, plan.bits, encoder, Classes(), None, sums)
     if settings.learner == "margin":
         blank = replace(blank, margin=margin)
-    return learn(blank, batches or batches_of(source, encoder.kind, "rows learnt"))
+    return learn(blank, batches or lessons(source, settings, encoder.kind, "rows learnt"))
+
+
+def lessons(source: Source, settings: Settings, kind: str | None, stage: str) -> Iterable[Batch]:
+    """Return the batches to learn from: the source's own, or the windows cut from them."""
+    if settings.window is None:
+        return batches_of(source, kind, stage)
+    return training_windows(batches_of(source, "windows", stage), settings.window)
 
 
 def learn(old: Knowledge, batches: Iterable[Batch]) -> Knowledge:

@@ -37,16 +37,26 @@ class Trial:
 
 
 class Validation:
-    """Up to `most_rows` rows, cut into folds by their content and never by their order."""
+    """Up to `most_rows` rows, cut into folds by their content and never by their order.
+
+    Windows `in_time_order` overlap their neighbours, so their folds are stretches of time.
+    """
 
     def __init__(
-        self, encoder: Encoder, readings: Any, labels: Integers, classes: int, most_rows: int
+        self,
+        encoder: Encoder,
+        readings: Any,
+        labels: Integers,
+        classes: int,
+        most_rows: int,
+        *,
+        in_time_order: bool = False,
     ) -> None:
         hashes = row_hashes(encoder.encode_readings(readings).words)
         rows = schedule_of(hashes, labels)
         rows = rows[lowest_draws(hashes[rows], labels[rows], most_rows)]
         self.readings, self.labels, self.classes = readings[rows], labels[rows], classes
-        folds = _folds(hashes[rows], self.labels)
+        folds = _stretches(labels)[rows] if in_time_order else _folds(hashes[rows], self.labels)
         used = min(-(-_HELD_OUT_WANTED * FOLDS // len(rows)), FOLDS)
         self.splits = [
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(used)
@@ -96,6 +106,12 @@ def climb(
         tops.append(rung)
     best = min(tops, key=lambda rung: attempt(rung).losses.mean())
     return best, attempt(best)
+
+
+def _stretches(labels: Integers) -> Integers:
+    """Cut each class's rows into folds, the last rows first. A class's only row gets -1."""
+    counts = np.bincount(labels)[labels]
+    return np.where(counts > 1, (counts - 1 - ranks_within(labels)) * FOLDS // counts, -1)
 
 
 def _folds(hashes: Integers, labels: Integers) -> Integers:
