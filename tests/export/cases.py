@@ -3,6 +3,7 @@
 import copy
 import csv
 import io
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,21 @@ from hyperbit.cli.output import printable
 
 ROWS = 200
 NASTY = ['say "hi"', "back\\slash\\", "*/ end /*", "größe 温度", "why??/", "two\nlines\t\x1b[0m"]
-WORDS = "the quick Ärger STRASSE straße ΟΔΟΣ οδός İstanbul Привет 日本語 😀 e\u0301 \u1112\u1161".split()
+WORDS = [
+    "the",
+    "quick",
+    "Ärger",
+    "STRASSE",
+    "straße",
+    "ΟΔΟΣ",
+    "οδός",
+    "İstanbul",
+    "Привет",
+    "日本語",
+    "😀",
+    "é",
+    "하",
+]
 
 
 class Case(NamedTuple):
@@ -110,7 +125,8 @@ def forecasts(model, table):
     model, answers = copy.copy(model), []
     horizon = model.describe()["horizon"]
     for row in zip(*table.values(), strict=True):
-        model.update({name: [value] for name, value in zip(table, row, strict=True)})
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of gaps
+            model.update({name: [value] for name, value in zip(table, row, strict=True)})
         paths = [p.stepper.forecast(p.state, horizon) for p in model.predictors.values()]
         firsts = [float(p.forecast(1, 0.8)[0, 0]) for p in model.predictors.values()]
         answers.append([firsts, *map(str, np.concatenate(paths))])
@@ -158,4 +174,59 @@ def automaton():
     return Case(model, lines, answers)
 
 
-CASES = {case.__name__: case for case in (numbers, mixed, text, forecaster, automaton)}
+def plant(random, rows):
+    """Ten sensors that follow three causes."""
+    mixing = np.random.default_rng(0).normal(size=(3, 10))
+    return random.normal(size=(rows, 3)) @ mixing + random.normal(0, 0.2, (rows, 10))
+
+
+def verdicts(model, table):
+    found = model.check(table)
+    assert 0.2 < found.alarm.mean() < 0.8
+    assert set(found.fault) == {"", "unknown", *model.faults}
+    fields = zip(found.alarm, found.fault, found.sensors, found.level, found.scores, strict=True)
+    return [
+        [
+            str(int(alarm)),
+            printable(fault),
+            printable(";".join(blamed)),
+            *map(str, [level, *scores]),
+        ]
+        for alarm, fault, blamed, level, scores in fields
+    ]
+
+
+def monitor(knows_faults=True):
+    """Known and unknown faults, a drift, spikes, and sensors that go missing or freeze."""
+    random = np.random.default_rng(5)
+    names = [*NASTY[:5], *"abcde"]
+
+    def as_table(values):
+        return {"row": np.arange(len(values)), **dict(zip(names, values.T, strict=True))}
+
+    past, labels = plant(random, 520), np.repeat(["ok", NASTY[2], "ok", "leak"], [360, 60, 40, 60])
+    past[360:420, 0] += 3
+    past[460:, 4:6] -= 2
+    model = hb.FaultMonitor(dim=200, window=12 if knows_faults else 3)
+    model.fit(*((as_table(past), labels) if knows_faults else (as_table(past[:360]),)))
+    rows = plant(random, 400)
+    rows[20:60, 0] += 3
+    rows[40:50, [1, 7]] = np.nan
+    rows[80:110, 4:6] -= 2
+    rows[120:150, 8] += np.linspace(0, 0.8, 30)
+    rows[170:200:3, 2] = [1e300, -1e300, *random.normal(0, 3, 8)]
+    rows[220:245, 3] = rows[220, 3]
+    rows[260:285, :5] = rows[260, :5]
+    rows[300:303] = np.nan
+    rows[330:350, 9] += 9
+    lines = [csv_line([number, *row]) for number, row in enumerate(rows.tolist())]
+    return Case(model, lines, verdicts(model, as_table(rows)))
+
+
+def detector():
+    return monitor(knows_faults=False)
+
+
+CASES = {
+    case.__name__: case for case in (numbers, mixed, text, forecaster, automaton, monitor, detector)
+}

@@ -1,5 +1,6 @@
 """A classifier in C: an encoder, the class memory and, for the bundle learner, learning."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,7 @@ from hyperbit.errors import ExportError
 from hyperbit.export.encoders import ENCODERS
 from hyperbit.export.plan import Plan, Template
 from hyperbit.export.syntax import Constants
+from hyperbit.learning.weights import ClassWeights
 
 if TYPE_CHECKING:
     from hyperbit.models.classifier import Classifier
@@ -19,10 +21,9 @@ def describe(model: "Classifier", plan: Plan) -> None:
     encoder, weights, labels = model.encoder, model.weights, model.labels
     if encoder.kind not in ENCODERS:
         raise ExportError(f"a classifier with this encoder cannot be exported: {encoder.kind}.")
-    dim = encoder.space.dim
     plan.kind = f"{encoder.kind} classifier"
     plan.use("classifier")
-    plan.sizes |= {"DIM": dim, "BITS": weights.bits, "CLASSES": len(labels)}
+    plan.sizes |= {"CLASSES": len(labels), "BITS": weights.bits}
     plan.parts |= {
         "includes": f'#include "hyperbit/{ENCODERS[encoder.kind](encoder, plan)}"',
         "encoder_interface": Template(f"{encoder.kind}/interface.h"),
@@ -31,6 +32,14 @@ def describe(model: "Classifier", plan: Plan) -> None:
         "example": Template(f"{encoder.kind}/example.c"),
         "learner_interface": "",
     }
+    define_classes(weights, labels, plan)
+    if model.learner == "bundle":
+        _describe_learning(model, plan)
+
+
+def define_classes(weights: ClassWeights, labels: Sequence[str], plan: Plan) -> None:
+    """Add the class memory to a plan, with the room that a query and its scores take."""
+    dim = plan.sizes["DIM"] = weights.values.shape[1]
     plan.data.struct(
         "hb_classes",
         "classes",
@@ -42,8 +51,6 @@ def describe(model: "Classifier", plan: Plan) -> None:
     )
     plan.code_bytes += 400
     plan.ram_bytes += 4 * (-(-dim // 32) + len(labels))
-    if model.learner == "bundle":
-        _describe_learning(model, plan)
 
 
 def _describe_learning(model: "Classifier", plan: Plan) -> None:

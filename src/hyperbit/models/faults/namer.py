@@ -83,7 +83,8 @@ class Namer:
     def device_bytes(self) -> int:
         taps = KEY_BYTES + self.encoder.last_slots.nbytes
         knots = self.encoder.columns.scales.knots[:, 1:-1]
-        return taps + sum(
+        labels = sum(len(fault.encode(errors="replace")) + 1 for fault in self.faults)
+        return (taps + labels) + sum(
             array.nbytes for array in (knots, self.weights.stored, self.patterns, self.tolerances)
         )
 

@@ -1,21 +1,22 @@
 // @banner
-#include "model.hb.h"
-
 #include "hyperbit/automaton.h"
+#include "model.hb.h"
 
 // @data
 
 // Returns a state's number within its node, or -1.
 static int32_t state_number(uint32_t node, const char* state) {
-  const uint64_t* key = node < MODEL_NODES ? hb_find_name(&automaton, node, HB_STATES, state) : NULL;
+  const uint64_t* key =
+      node < MODEL_NODES ? hb_find_name(&automaton, node, HB_STATES, state) : NULL;
   return key ? (int32_t)(key - hb_states_of(&automaton, node)) : -1;
 }
 
 int model_allows(size_t node, const char* state, const char* event, const char* next_state) {
   const uint32_t n = (uint32_t)node;
-  return node < MODEL_NODES && hb_allows(&automaton, n, hb_find_name(&automaton, n, HB_STATES, state),
-                                         hb_find_name(&automaton, n, HB_EVENTS, event),
-                                         hb_find_name(&automaton, n, HB_STATES, next_state));
+  return node < MODEL_NODES &&
+         hb_allows(&automaton, n, hb_find_name(&automaton, n, HB_STATES, state),
+                   hb_find_name(&automaton, n, HB_EVENTS, event),
+                   hb_find_name(&automaton, n, HB_STATES, next_state));
 }
 
 int model_start(model_monitor* monitor, size_t node, const char* state) {

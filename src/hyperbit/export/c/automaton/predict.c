@@ -24,7 +24,8 @@ static const char* next_name(const char* name) { return hb_label(name, 2, 1); }
 // Returns a new string. A spreadsheet may have saved the name 3 as 3.0.
 static char* name_in(const char* cell) {
   char *name = normal_text(cell), *digits = name + (*name == '-');
-  char* end = *name == '0' ? name + 1 : digits + (*digits == '0' ? 0 : strspn(digits, "0123456789"));
+  char* end =
+      *name == '0' ? name + 1 : digits + (*digits == '0' ? 0 : strspn(digits, "0123456789"));
   if (end > digits && (!strcmp(end, ".0") || !strcmp(end, ",0"))) *end = 0;
   return name;
 }

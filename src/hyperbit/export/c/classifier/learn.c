@@ -38,7 +38,8 @@ size_t model_classify_with(const model_lesson* lessons, size_t count, const mode
   model_classify(vector, scores);
   for (size_t c = MODEL_CLASSES; c < classes; ++c) scores[c] = INT32_MIN;
   for (const model_lesson* lesson = lessons; lesson < lessons + count; ++lesson) {
-    const int untaught = lesson->index >= MODEL_CLASSES && !hb_largest_size(lesson->sums, MODEL_DIM);
+    const int untaught =
+        lesson->index >= MODEL_CLASSES && !hb_largest_size(lesson->sums, MODEL_DIM);
     if (lesson->index >= classes || untaught) continue;
     scores[lesson->index] = hb_score(lesson->weights, MODEL_BITS, vector->words, MODEL_DIM);
   }

@@ -12,7 +12,8 @@ typedef struct {
 // training part; the lesson then counts for nothing.
 int model_start_lesson(model_lesson* lesson, size_t index);
 
-// Adds an example, as `hyperbit update` would. Returns 0, and changes nothing, if the sums are full.
+// Adds an example, as `hyperbit update` would. Returns 0, and changes nothing, if the sums are
+// full.
 int model_learn(model_lesson* lesson, const model_vector* vector);
 
 // As model_classify, with each of `count` lessons in its class's place. `scores` has room for

@@ -1,8 +1,7 @@
 // @banner
-#include "model.hb.h"
-
 #include "hyperbit/classes.h"
 #include "hyperbit/labels.h"
+#include "model.hb.h"
 // @includes
 
 // @data

@@ -31,7 +31,8 @@ static int32_t quantize(const hb_series_scales* own, uint32_t channel, double va
   if (own->logarithmic[channel]) {
     value = value > 0 ? hb_log(value) : unscaled(own, channel, -HALF_TRAINING_SPAN);
   }
-  const double real = clamp((value - own->centres[channel]) / own->units[channel] + 0.5, MOST_VALUE);
+  const double real =
+      clamp((value - own->centres[channel]) / own->units[channel] + 0.5, MOST_VALUE);
   return (int32_t)real - (real < (int32_t)real);
 }
 

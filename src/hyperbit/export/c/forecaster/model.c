@@ -1,7 +1,6 @@
 // @banner
-#include "model.hb.h"
-
 #include "hyperbit/stepper.h"
+#include "model.hb.h"
 
 // @data
 

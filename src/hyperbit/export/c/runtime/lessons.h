@@ -4,10 +4,9 @@
 #define HB_LESSONS_H
 
 #include "classes.h"
+#include "rounding.h"
 
 enum { HB_SUM_BITS = 14, HB_ROOT_MEAN_SQUARE = 48 };
-
-static inline uint32_t hb_size(int32_t sum) { return (uint32_t)(sum < 0 ? -sum : sum); }
 
 static inline uint32_t hb_largest_size(const hb_sum* sums, uint32_t dim) {
   uint32_t largest = 0;
@@ -42,13 +41,11 @@ static inline void hb_sums_to_bytes(const hb_sum* sums, uint32_t dim, int8_t* we
   for (uint32_t i = 0; i < dim; ++i) {
     squares += (hb_size(sums[i]) >> shift) * (hb_size(sums[i]) >> shift);
   }
-  uint32_t root = 0;  // of the mean square, with 8 fractional bits
-  for (uint32_t bit = UINT32_C(1) << (HB_SUM_BITS + 7); bit; bit >>= 1) {
-    if ((uint64_t)(root | bit) * (root | bit) * dim <= squares << 16) root |= bit;
-  }
+  uint32_t root = hb_root(squares << 16, dim);  // of the mean square, with 8 fractional bits
   root += root == 0;
   for (uint32_t i = 0; i < dim; ++i) {
-    const uint32_t size = (((hb_size(sums[i]) >> shift) * HB_ROOT_MEAN_SQUARE << 8) + root / 2) / root;
+    const uint32_t size =
+        (((hb_size(sums[i]) >> shift) * HB_ROOT_MEAN_SQUARE << 8) + root / 2) / root;
     const int8_t weight = (int8_t)(size < 127 ? size : 127);
     weights[i] = (int8_t)(sums[i] < 0 ? -weight : weight);
   }

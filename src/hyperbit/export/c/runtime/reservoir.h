@@ -7,7 +7,8 @@
 
 // A word of level `level` out of 0 to `top`. Each bit of the family's first vector turns over at a
 // level of its own, which 16 bits of the third vector give; half of them lie past the top.
-static inline uint32_t hb_level_word(uint64_t family, uint32_t top, uint32_t level, uint32_t index) {
+static inline uint32_t hb_level_word(uint64_t family, uint32_t top, uint32_t level,
+                                     uint32_t index) {
   const uint64_t turns_key = hb_member_key(family, 2);
   uint32_t word = hb_word(hb_member_key(family, 0), index);
   for (uint32_t bit = 0; bit < 32; bit += 2) {

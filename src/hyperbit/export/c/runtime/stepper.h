@@ -7,6 +7,7 @@
 #define HB_STEPPER_H
 
 #include "reservoir.h"
+#include "rounding.h"
 
 #define HB_MOST_VALUE (INT32_C(1) << 29)
 #define HB_NO_VALUE INT32_MIN
@@ -42,10 +43,6 @@ typedef struct {
   uint8_t* levels;  // room for each tap's level
 } hb_state;
 
-static inline int32_t hb_clamp(int64_t value, int64_t low, int64_t high) {
-  return (int32_t)(value < low ? low : value > high ? high : value);
-}
-
 static inline int32_t hb_season(const hb_stepper* stepper, const hb_state* state, uint32_t ahead) {
   int32_t sum = 0;
   for (int s = 0; s < HB_SEASONS; ++s) {
@@ -59,7 +56,8 @@ static inline uint8_t hb_tap_level(const int32_t* tap, const int32_t* window, ui
   const int32_t* newest = window + (uint32_t)tap[HB_TAP_CHANNEL] * lags;
   const int32_t value = newest[0] - (tap[HB_TAP_DIFFERENCED] ? newest[1] : 0);
   if (value < tap[HB_TAP_FIRST]) return 0;
-  const uint32_t level = ((uint32_t)value - (uint32_t)tap[HB_TAP_FIRST]) / (uint32_t)tap[HB_TAP_WIDTH];
+  const uint32_t level =
+      ((uint32_t)value - (uint32_t)tap[HB_TAP_FIRST]) / (uint32_t)tap[HB_TAP_WIDTH];
   return (uint8_t)(level < HB_TOP_LEVEL ? level : HB_TOP_LEVEL);
 }
 
@@ -78,10 +76,11 @@ static inline void hb_take(const hb_stepper* stepper, const hb_state* state, int
   }
   if (!stepper->tap_count) return;
   for (uint32_t t = 0; t < stepper->tap_count; ++t) {
-    state->levels[t] = hb_tap_level(stepper->taps + t * HB_TAP_FIELDS, state->window, stepper->lags);
+    state->levels[t] =
+        hb_tap_level(stepper->taps + t * HB_TAP_FIELDS, state->window, stepper->lags);
   }
-  hb_reservoir_step(state->neurons, stepper->dim, stepper->clip, HB_TOP_LEVEL, stepper->tap_families,
-                    state->levels, stepper->tap_count);
+  hb_reservoir_step(state->neurons, stepper->dim, stepper->clip, HB_TOP_LEVEL,
+                    stepper->tap_families, state->levels, stepper->tap_count);
 }
 
 static inline int64_t hb_read_out(const hb_stepper* stepper, const hb_state* state, uint32_t row) {
@@ -94,7 +93,7 @@ static inline int64_t hb_read_out(const hb_stepper* stepper, const hb_state* sta
   for (uint32_t i = 0; i < values; ++i) {
     sum += (int64_t)stepper->value_weights[row * values + i] * state->window[i];
   }
-  return sum < 0 ? ~(~sum >> HB_FRACTION_BITS) : sum >> HB_FRACTION_BITS;  // rounds down
+  return hb_shift_down(sum, HB_FRACTION_BITS);
 }
 
 // Writes forecasts 1 to `steps` ahead. Past the horizon it feeds them back, and so changes `state`.
@@ -118,7 +117,8 @@ static inline void hb_forecast(const hb_stepper* stepper, const hb_state* state,
 }
 
 // Takes a row. A gap in the series gets its own forecast.
-static inline void hb_observe(const hb_stepper* stepper, const hb_state* state, const int32_t* row) {
+static inline void hb_observe(const hb_stepper* stepper, const hb_state* state,
+                              const int32_t* row) {
   int32_t value = row[0];
   if (value == HB_NO_VALUE) hb_forecast(stepper, state, &value, 1);
   hb_take(stepper, state, value, row + 1);

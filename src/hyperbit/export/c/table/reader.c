@@ -18,7 +18,8 @@ static int read_example(model_vector* vector) {
     if (kinds[j] == NUMBER) model_set_number(&row, j, parse_number(cells[j], j));
     if (kinds[j] == DATE) model_set_number(&row, j, parse_date(cells[j], j));
 #if MODEL_CATEGORIES || MODEL_TEXTS
-    if (kinds[j] == CATEGORY) model_set_key(&row, j, model_key(texts[j] = normal_category(cells[j])));
+    if (kinds[j] == CATEGORY)
+      model_set_key(&row, j, model_key(texts[j] = normal_category(cells[j])));
     if (kinds[j] == TEXT) model_set_text(&row, j, texts[j] = normal_text(cells[j]));
 #endif
   }

@@ -1,0 +1,187 @@
+// Is something wrong, and which sensors show it? Hotelling's T squared in integers, a row at a
+// time. A residual is how far a sensor is from what the others predict, with 256 to a deviation.
+#ifndef HB_DETECTOR_H
+#define HB_DETECTOR_H
+
+#include <stddef.h>
+
+#include "readings.h"
+#include "rounding.h"
+
+#define HB_MISSING 0x7fffu
+#define HB_FROZEN 0x8000u
+#define HB_MOST_PRECISION (INT32_C(1) << 29)
+#define HB_MOST_RESIDUAL (INT32_C(1) << 24)
+#define HB_MOST_DISTANCE (INT32_C(1) << 30)
+#define HB_TELLING_BLAME (INT64_C(1) << 52)
+enum { HB_CENTRE = HB_TOP / 2, HB_SMOOTHING = 4, HB_RECENT = 8, HB_MOST_BLAMED = 3 };
+
+// What a sensor was in the last row. A frozen one is telling if that is itself a symptom, and a
+// living one is orphaned if the dead ones predicted much of it.
+enum { HB_DEAD = 1, HB_TELLING = 2, HB_ORPHANED = 4 };
+
+typedef struct {
+  uint32_t sensors, window;
+  int32_t expected, limit;
+  const int32_t* precision;  // the lower triangle, row by row
+  const int32_t* drift_limits;
+  const uint8_t* telltales;
+} hb_detector;
+
+typedef struct {
+  int32_t* level;
+  uint8_t* flags;
+  int32_t* precision;  // without the dead sensors
+  uint32_t* roots;     // of its diagonal
+  int32_t* residuals;  // (HB_RECENT, sensors), the newest row first
+  uint8_t* loud;       // a bit for each of those rows
+} hb_recent;
+
+static inline uint32_t hb_at(uint32_t i, uint32_t j) {
+  return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
+}
+
+static inline int32_t hb_deviation(uint16_t word) {
+  return word == HB_MISSING ? 0 : (int32_t)(word & HB_MISSING) - HB_CENTRE;
+}
+
+// Leaves the dead sensors out, so that the others are judged as if those had never been.
+static inline void hb_eliminate(const hb_detector* detector, const hb_recent* recent) {
+  const uint32_t count = detector->sensors;
+  int32_t *precision = recent->precision, *column = (int32_t*)recent->roots;
+  for (uint32_t i = 0; i < hb_at(count, 0); ++i) precision[i] = detector->precision[i];
+  for (uint32_t m = 0; m < count; ++m) {
+    if (!(recent->flags[m] & HB_DEAD)) continue;
+    for (uint32_t i = 0; i < count; ++i) column[i] = precision[hb_at(i, m)];
+    const uint32_t pivot = column[m] > 1 ? (uint32_t)column[m] : 1;
+    for (uint32_t i = 0, at = 0; i < count; ++i) {
+      for (uint32_t j = 0; j <= i; ++j, ++at) {
+        const int64_t rest = precision[at] - hb_divide_down((int64_t)column[i] * column[j], pivot);
+        precision[at] = hb_clamp(rest, -HB_MOST_PRECISION, HB_MOST_PRECISION);
+      }
+    }
+  }
+  for (uint32_t j = 0; j < count; ++j) {
+    const int32_t own = precision[hb_at(j, j)];
+    recent->roots[j] = hb_root((uint64_t)(own > 1 ? own : 1) << 16, 1);
+    recent->flags[j] &= (uint8_t)~HB_ORPHANED;
+    if (2 * own < detector->precision[hb_at(j, j)]) recent->flags[j] |= HB_ORPHANED;
+  }
+}
+
+static inline void hb_flag_sensors(const hb_detector* detector, const hb_recent* recent,
+                                   const uint16_t* words) {
+  uint32_t frozen = 0;
+  for (uint32_t j = 0; j < detector->sensors; ++j) frozen += words[j] >= HB_FROZEN;
+  const int many = frozen > detector->sensors / 3 && frozen > 2;
+  int changed = 0;
+  for (uint32_t j = 0; j < detector->sensors; ++j) {
+    const int dead = words[j] >= HB_MISSING ? HB_DEAD : 0;
+    const int telling = words[j] >= HB_FROZEN && (many || detector->telltales[j]) ? HB_TELLING : 0;
+    changed |= dead != (recent->flags[j] & HB_DEAD);
+    recent->flags[j] = (uint8_t)((recent->flags[j] & HB_ORPHANED) | dead | telling);
+  }
+  if (changed) hb_eliminate(detector, recent);
+}
+
+// Writes the newest residuals, and returns how much further from normal the row is than is usual.
+static inline int32_t hb_excess(const hb_detector* detector, const hb_recent* recent,
+                                const uint16_t* words) {
+  int64_t distance = 0;
+  int32_t expected = 0;
+  for (uint32_t j = 0; j < detector->sensors; ++j) {
+    recent->residuals[j] = 0;
+    if (words[j] >= HB_MISSING) continue;
+    int64_t sum = 0;
+    for (uint32_t k = 0; k < detector->sensors; ++k) {
+      if (words[k] >= HB_MISSING) continue;
+      sum += (int64_t)recent->precision[hb_at(j, k)] * hb_deviation(words[k]);
+    }
+    const int64_t residual = hb_divide_down(sum, recent->roots[j]);
+    recent->residuals[j] = hb_clamp(residual, -HB_MOST_RESIDUAL, HB_MOST_RESIDUAL);
+    distance += hb_deviation(words[j]) * hb_shift_down(sum, 16);
+    expected += detector->expected;
+  }
+  return hb_clamp(hb_shift_down(distance, 8), 0, HB_MOST_DISTANCE) - expected;
+}
+
+static inline uint32_t hb_span(const hb_detector* detector) {
+  return detector->window < HB_RECENT ? detector->window : HB_RECENT;
+}
+
+// Whether a sensor has lain to one side in the recent rows that were not loud, and still does.
+static inline int hb_is_drifting(const hb_detector* detector, const hb_recent* recent, uint32_t j) {
+  int32_t drift = 0;
+  for (uint32_t row = 0; row < hb_span(detector); ++row) {
+    if (!(*recent->loud >> row & 1)) drift += recent->residuals[row * detector->sensors + j];
+  }
+  const int32_t now = 2 * (int32_t)hb_span(detector) * recent->residuals[j];
+  const int32_t limit = detector->drift_limits[j];
+  return (drift > limit && now > limit) || (drift < -limit && now < -limit);
+}
+
+// Returns whether the row is loud: far enough from normal to raise an alarm alone. An alarm ends
+// with the spike or the steady fault that raised it, but bridges a fitful one.
+static inline int hb_follow_level(const hb_detector* detector, const hb_recent* recent,
+                                  int64_t excess) {
+  const uint32_t smoothing = detector->window < HB_SMOOTHING ? detector->window : HB_SMOOTHING;
+  const int64_t level = *recent->level, limit = detector->limit;
+  const int loud = excess > smoothing * limit;
+  int64_t next = level + hb_divide_down((loud ? limit : excess) - level, smoothing);
+  if (loud && !(*recent->loud & 1)) next = 2 * level > limit ? 2 * limit : limit;
+  *recent->level = hb_clamp(next, loud ? limit : INT32_MIN, 2 * limit);
+  *recent->loud = (uint8_t)(*recent->loud << 1 | loud);
+  return loud;
+}
+
+// Takes a row, and returns whether it raises an alarm.
+static inline int hb_detect(const hb_detector* detector, const hb_recent* recent,
+                            const uint16_t* words) {
+  const uint32_t count = detector->sensors;
+  for (uint32_t i = hb_span(detector) * count; i-- > count;) {
+    recent->residuals[i] = recent->residuals[i - count];
+  }
+  hb_flag_sensors(detector, recent, words);
+
+  const int loud = hb_follow_level(detector, recent, hb_excess(detector, recent, words));
+  int alarm = loud || *recent->level > detector->limit;
+  for (uint32_t j = 0; j < count && !alarm; ++j) {
+    const int flags = recent->flags[j];
+    alarm = flags & HB_TELLING || (!(flags & HB_ORPHANED) && hb_is_drifting(detector, recent, j));
+  }
+  return alarm;
+}
+
+static inline int64_t hb_blame(const hb_detector* detector, const hb_recent* recent,
+                               const uint16_t* words, uint32_t j) {
+  if (recent->flags[j] & HB_TELLING) return HB_TELLING_BLAME + hb_size(hb_deviation(words[j]));
+  int64_t blame = 0;
+  for (uint32_t row = 0; row < hb_span(detector) && !(recent->flags[j] & HB_DEAD); ++row) {
+    const int64_t residual = recent->residuals[row * detector->sensors + j];
+    blame += residual * residual;
+  }
+  return blame;
+}
+
+// Writes the worst sensors that bear over a quarter of the first one's blame, and counts them.
+static inline size_t hb_most_blamed(const hb_detector* detector, const hb_recent* recent,
+                                    const uint16_t* words, size_t* blamed) {
+  int64_t worst[HB_MOST_BLAMED];
+  for (size_t rank = 0; rank < HB_MOST_BLAMED; ++rank) worst[rank] = 0;
+  for (uint32_t j = 0; j < detector->sensors; ++j) {
+    const int64_t blame = hb_blame(detector, recent, words, j);
+    size_t rank = HB_MOST_BLAMED - 1;
+    if (blame <= worst[rank]) continue;
+    for (; rank > 0 && blame > worst[rank - 1]; --rank) {
+      worst[rank] = worst[rank - 1];
+      blamed[rank] = blamed[rank - 1];
+    }
+    worst[rank] = blame;
+    blamed[rank] = j;
+  }
+  size_t count = 0;
+  while (count < HB_MOST_BLAMED && 4 * worst[count] > worst[0]) ++count;
+  return count;
+}
+
+#endif

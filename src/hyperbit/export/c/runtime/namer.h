@@ -1,0 +1,111 @@
+// Which known fault is it? An alarm's symptoms are the mean and the mean size of each sensor's
+// deviation and residual, on a logarithmic scale, over the last rows that raised one. A graph
+// neuron proposes a fault from them, and that fault's patterns must then explain them.
+#ifndef HB_NAMER_H
+#define HB_NAMER_H
+
+#include "classes.h"
+#include "detector.h"
+#include "table.h"
+
+enum { HB_NO_CODE = -128, HB_TELLING_CODE = 64, HB_MOST_QUIET = 16, HB_SYMPTOMS_PER_SENSOR = 4 };
+enum { HB_LARGEST = 8 * 127, HB_GAIN = HB_CENTRE / HB_LARGEST, HB_ROW_NOISE = 3 * 64 * 64 / 4 };
+enum { HB_PATTERN_BITS = 14, HB_MOST_PATTERNS = 6, HB_FILL_ROUNDS = 8 };
+
+typedef struct {
+  uint32_t pattern_count;
+  int32_t noise;
+  const int16_t* usual;       // the symptoms of normal operation
+  const int16_t* patterns;    // (faults, patterns, symptoms), orthonormal
+  const uint8_t* tolerances;  // the share of an alarm, in 256ths, that may stay unexplained
+} hb_namer;
+
+// About 16 log2(1 + deviations), with the value's sign.
+static inline int8_t hb_code(int32_t value) {
+  uint32_t size = 256 + hb_size(value), code = 0;
+  for (; size >= 512; size >>= 1) code += 16;
+  code += size >> 4 & 15;
+  return (int8_t)((value < 0 ? -1 : 1) * (int32_t)(code < 127 ? code : 127));
+}
+
+// Writes the code of each sensor's deviation, and then of each residual.
+static inline void hb_code_row(uint32_t sensors, const hb_recent* recent, const uint16_t* words,
+                               int8_t* codes) {
+  for (uint32_t j = 0; j < sensors; ++j) {
+    const int flags = recent->flags[j];
+    codes[j] = hb_code(hb_deviation(words[j]));
+    codes[sensors + j] = flags ? HB_NO_CODE : hb_code(recent->residuals[j]);
+    if (flags & HB_TELLING) {
+      codes[sensors + j] = HB_TELLING_CODE;
+    } else if (flags & HB_DEAD) {
+      codes[j] = HB_NO_CODE;
+    }
+  }
+}
+
+static inline int16_t hb_symptom_reading(int32_t sum, uint32_t count, int32_t usual) {
+  if (!count) return HB_GAP;
+  return (int16_t)(HB_CENTRE + HB_GAIN * (hb_divide_down(sum, count) - usual));
+}
+
+// Writes each symptom's departure from the usual, as the graph neuron reads it.
+static inline void hb_read_symptoms(const hb_namer* namer, const int8_t* codes, uint32_t rows,
+                                    uint32_t width, int16_t* readings) {
+  for (uint32_t i = 0; i < width; ++i) {
+    int32_t sum = 0, sizes = 0;
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < rows; ++row) {
+      const int32_t code = codes[row * width + i];
+      if (code == HB_NO_CODE) continue;
+      sum += code;
+      sizes += (int32_t)hb_size(code);
+      ++count;
+    }
+    readings[i] = hb_symptom_reading(4 * sum, count, namer->usual[i]);
+    readings[width + i] = hb_symptom_reading(8 * sizes, count, namer->usual[width + i]);
+  }
+}
+
+static inline int32_t hb_departure(int16_t reading) { return (reading - HB_CENTRE) / HB_GAIN; }
+
+// Projects the symptoms on a fault's patterns. An absent one takes its value from the last `fit`.
+static inline void hb_project(const int16_t* patterns, uint32_t pattern_count,
+                              const int16_t* readings, uint32_t count, int16_t* fit) {
+  int32_t parts[HB_MOST_PATTERNS];
+  for (uint32_t r = 0; r < pattern_count; ++r) {
+    int64_t sum = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+      sum += patterns[r * count + i] * (readings[i] == HB_GAP ? fit[i] : hb_departure(readings[i]));
+    }
+    parts[r] = (int32_t)hb_shift_down(sum, HB_PATTERN_BITS);
+  }
+  for (uint32_t i = 0; i < count; ++i) {
+    int64_t sum = 0;
+    for (uint32_t r = 0; r < pattern_count; ++r) sum += (int64_t)patterns[r * count + i] * parts[r];
+    fit[i] = (int16_t)hb_clamp(hb_shift_down(sum, HB_PATTERN_BITS), -HB_LARGEST, HB_LARGEST);
+  }
+}
+
+// Whether a fault's patterns and noise explain `count` symptoms of `rows` rows. `fit` is scratch.
+static inline int hb_explains(const hb_namer* namer, size_t fault, const int16_t* readings,
+                              uint32_t count, uint32_t rows, int16_t* fit) {
+  const int16_t* patterns = namer->patterns + fault * namer->pattern_count * count;
+  int rounds = 1;
+  for (uint32_t i = 0; i < count; ++i) {
+    fit[i] = 0;
+    if (readings[i] == HB_GAP) rounds = HB_FILL_ROUNDS;
+  }
+  while (rounds--) hb_project(patterns, namer->pattern_count, readings, count, fit);
+
+  const int32_t noise = namer->noise + (int32_t)(HB_ROW_NOISE / rows);
+  int64_t unexplained = 0, total = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (readings[i] == HB_GAP) continue;
+    const int32_t departure = hb_departure(readings[i]), miss = departure - fit[i];
+    unexplained += miss * miss - noise;
+    total += departure * departure;
+  }
+  return unexplained <= namer->tolerances[fault] * total >> 8;
+}
+
+#endif
