@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <string>
+#include <vector>
 
 #include "bindings/runner.h"
 
@@ -14,6 +14,7 @@ using Index = std::int64_t;
 
 constexpr Index kReach = 32;  // diagonals followed on each side of the leading one
 constexpr Index kNowhere = -2;
+constexpr size_t kProbesPerTask = 1024;
 
 struct Letters {
   const std::uint32_t* data;
@@ -38,6 +39,12 @@ struct Front {
   void set(Index diagonal, Index i) {
     reached[diagonal - centre + kReach] = static_cast<std::int32_t>(i);
   }
+};
+
+using Fronts = std::vector<Front>;  // by number of edits
+
+struct End {
+  Index edits, diagonal;
 };
 
 struct Edit {
@@ -65,7 +72,8 @@ struct Aligner {
     return best;
   }
 
-  std::string trace(const std::deque<Front>& fronts, Index edits, Index diagonal) const {
+  std::string trace(const Fronts& fronts, End end) const {
+    auto [edits, diagonal] = end;
     std::string marks;
     for (; edits > 0; --edits) {
       const Edit edit = best_edit(fronts[edits - 1], diagonal);
@@ -77,13 +85,15 @@ struct Aligner {
     return marks;
   }
 
-  std::string align(Index penalty, Index patience) const {
-    std::deque<Front> fronts{Front(0)};
+  // Fills `fronts`, and returns where the best alignment ends.
+  End search(Fronts& fronts, Index penalty, Index patience) const {
+    fronts.assign(1, Front(0));
     fronts[0].set(0, slide(0, 0));
-    Index best_score = 2 * fronts[0].at(0), best_edits = 0, best_diagonal = 0, leader = 0;
+    Index best_score = 2 * fronts[0].at(0), leader = 0;
+    End best{0, 0};
     for (Index edits = 1, loss = 0; loss < penalty * patience; ++edits) {
-      const Front& before = fronts.back();
       Front& front = fronts.emplace_back(leader);
+      const Front& before = fronts[edits - 1];
       const Index last = std::min(leader + kReach, edits);
       Index furthest = -1;
       for (Index diagonal = std::max(leader - kReach, -edits); diagonal <= last; ++diagonal) {
@@ -95,10 +105,10 @@ struct Aligner {
       }
       if (furthest < 0) break;
       const Index score = furthest - penalty * edits;
-      if (score > best_score) best_score = score, best_edits = edits, best_diagonal = leader;
+      if (score > best_score) best_score = score, best = {edits, leader};
       loss = best_score - score;
     }
-    return trace(fronts, best_edits, best_diagonal);
+    return best;
   }
 };
 
@@ -112,13 +122,50 @@ nb::str extend(Vector<const std::uint32_t> a, Vector<const std::uint32_t> b, boo
                         {b.data(), static_cast<Index>(b.size()), backward}};
   std::string marks;
   {
-    nb::gil_scoped_release released;
-    marks = aligner.align(penalty, patience);
+    const WithoutGil released;
+    Fronts fronts;
+    const End end = aligner.search(fronts, penalty, patience);
+    marks = aligner.trace(fronts, end);
   }
   return nb::str(marks.data(), marks.size());
 }
 
-const Bindings bindings([](nb::module_& module) { module.def("extend", extend); });
+// For each row (i, j) of `places`, aligns at most `most` letters each way from a[i] and b[j], and
+// gives how many letters of `a` the best alignment takes.
+void probe(Vector<const std::uint32_t> a, Vector<const std::uint32_t> b,
+           Matrix<const std::int32_t> places, std::uint16_t most, std::uint16_t penalty,
+           std::uint16_t patience, Vector<std::int32_t> lengths) {
+  const size_t count = lengths.size();
+  require(places.shape(0) == count && places.shape(1) == 2, "places need two numbers a row");
+  for (size_t row = 0; row < count; ++row) {
+    require(size_t(places(row, 0)) <= a.size() && size_t(places(row, 1)) <= b.size(),
+            "a place is out of range");
+  }
+  const auto beside = [most](const auto& text, Index place, bool backward) {
+    const Index size = std::min<Index>(most, backward ? place : Index(text.size()) - place);
+    return Letters{text.data() + place - (backward ? size : 0), size, backward};
+  };
+  const size_t tasks = (count + kProbesPerTask - 1) / kProbesPerTask;
+  run_tasks(tasks, kProbesPerTask * 1024, thread_count(), [&](size_t task, size_t) {
+    Fronts fronts;
+    const size_t last = std::min(count, (task + 1) * kProbesPerTask);
+    for (size_t row = task * kProbesPerTask; row < last; ++row) {
+      Index length = 0;
+      for (const bool backward : {true, false}) {
+        const Aligner aligner{beside(a, places(row, 0), backward),
+                              beside(b, places(row, 1), backward)};
+        const End end = aligner.search(fronts, penalty, patience);
+        length += fronts[end.edits].at(end.diagonal);
+      }
+      lengths(row) = static_cast<std::int32_t>(length);
+    }
+  });
+}
+
+const Bindings bindings([](nb::module_& module) {
+  module.def("extend", extend);
+  module.def("probe", probe);
+});
 
 }  // namespace
 }  // namespace hyperbit

@@ -16,7 +16,7 @@ _COMMENT = re.compile(r"^[ \t]*;.*", re.MULTILINE)
 _FOREIGN = re.compile(r"[^A-Za-z*.0-9\s-]")
 # Spacing, the numbers of a GenBank listing and the gaps of an alignment are not residues.
 _LAYOUT = bytes(byte for byte in range(128) if not chr(byte).isalpha() and chr(byte) != "*")
-_BASES = re.compile(r"[ACGTUNRYKMSWBDHVacgtunrykmswbdhv0-9\s-]*")
+_BASES = re.compile(r"[ACGTUNacgtun0-9\s-]*")
 _BROKEN_LINE = re.compile(r"[^A-Za-z*\s-]|\S[^\S\n]+\S")
 _LONGER_THAN_A_WORD = re.compile(r"[A-Za-z*-]{25}")
 

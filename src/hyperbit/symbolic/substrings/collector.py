@@ -1,53 +1,24 @@
 """Grows seeds into passages, merges those of a repeat, and bounds the work and the list."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 
-from hyperbit.arrays import Flags, Integers
-from hyperbit.symbolic.substrings.alignment import Alignment, align, is_passage, letters_in
-from hyperbit.symbolic.substrings.pairing import Pairs
+from hyperbit.arrays import Flags
+from hyperbit.symbolic.substrings.alignment import Alignment, align, is_passage, probe
+from hyperbit.symbolic.substrings.claims import Claims
+from hyperbit.symbolic.substrings.pairing import Crowds
+from hyperbit.symbolic.substrings.repeats import hidden_runs, spans_with_repeat, without_echoes
 from hyperbit.symbolic.substrings.seeds import Seeds
 from hyperbit.symbolic.substrings.texts import Text
 
 _BATCH = 256
-# Work is counted in letters aligned.
-_WORK_OF_A_TRY = 2000
+# Work is counted in letters aligned, and not in seconds, so that every machine gives one answer.
+_WORK_OF_A_PROBE = 40
+_WORK_OF_A_TRY = 1000
 _WORK_A_LETTER = 32
 _SPARE_WORK = 20_000_000
-
-
-class _Claims:
-    """The span of one text that each passage accounts for. Passage 0 stands for none."""
-
-    def __init__(self, size: int) -> None:
-        self.owners = np.zeros(size, np.int32)
-        """The longest claim on each letter."""
-        self._spans = np.zeros((2, 64), np.int32)
-        self._count = 1
-
-    def add(self, span: range) -> None:
-        if self._count == self._spans.shape[1]:
-            self._spans = np.pad(self._spans, ((0, 0), (0, self._count)))
-        self._spans[:, self._count] = span.start, span.stop
-        owners = self.owners[span.start : span.stop]
-        starts, stops = self._spans
-        owners[stops[owners] - starts[owners] < len(span)] = self._count
-        self._count += 1
-
-    def is_free(self, starts: Integers, lengths: Integers) -> Flags:
-        free: Flags = (self.owners[starts] | self.owners[starts + lengths - 1]) == 0
-        return free
-
-    def holds(self, passages: Integers, starts: Integers, lengths: Integers) -> Flags:
-        """Whether each passage's claim holds the stretch that goes with it."""
-        return (self._spans[0][passages] <= starts) & (starts + lengths <= self._spans[1][passages])
-
-    def is_held(self, starts: Integers, lengths: Integers) -> Flags:
-        return self.holds(self.owners[starts], starts, lengths)
-
-    def holders(self, start: int, length: int) -> Flags:
-        return (self._spans[0] <= start) & (start + length <= self._spans[1])
 
 
 class Collector:
@@ -56,127 +27,100 @@ class Collector:
     def __init__(self, a: Text, b: Text, min_length: int, max_repeats: int) -> None:
         self.complete = True
         self._a, self._b, self._min_length = a, b, min_length
-        self._claims_a, self._claims_b = _Claims(len(a)), _Claims(len(b))
         self._found: list[Alignment] = []
-        self._failed: set[tuple[int, int]] = set()
-        self._repeats_left = max_repeats
-        self._work_left = 0
+        self._claims, self._failures = Claims(len(a), len(b)), Claims(len(a), len(b))
+        self._max_repeats = self._repeats_left = max_repeats
         self.renew_budget()
 
     def renew_budget(self) -> None:
         self._work_left = _SPARE_WORK + _WORK_A_LETTER * (len(self._a) + len(self._b))
 
-    def add_new(self, seeds: Seeds) -> None:
-        """Follow the seeds that are rare, and are in no passage yet in either text."""
-        self._follow(seeds[~seeds.crowded], self._is_new, are_repeats=False)
+    def add_exact(self, seeds: Seeds) -> None:
+        """Follow exact runs of the minimum length."""
+        self._add(seeds, lambda some: ~self._claims.hold(some))
 
-    def add_repeats(self, seeds: Seeds) -> None:
-        """Follow the other seeds: first those that account for more of a text, then the rest."""
-        self._follow(seeds, self._adds_text, are_repeats=True)
-        self._follow(seeds[~seeds.crowded], lambda some: ~self.is_known(some), are_repeats=True)
+    def add_damaged(self, seeds: Seeds, agreement: float) -> None:
+        """Follow the seeds around which the texts are much alike."""
+        seeds = seeds[self._are_open(seeds)]
+        affordable = max(self._work_left, 0) // (2 * _WORK_OF_A_PROBE)
+        self.complete &= len(seeds) <= affordable
+        seeds = seeds[:affordable]
+        self._work_left -= _WORK_OF_A_PROBE * len(seeds)
+        places = np.stack([seeds.a, seeds.b], axis=1, dtype=np.int32)
+        promising = probe(self._a, self._b, places, self._min_length, agreement)
+        self._add(seeds[promising], self._are_open)
 
-    def add_exact(self, run: Alignment) -> None:
-        """Add the passage around an exact run, whatever the limits."""
-        self._grow(run.a.start, run.b.start, len(run.a))
+    def has_open_text(self) -> bool:
+        """Whether anything is left to find: not if one passage spans both texts."""
+        if min(len(self._a), len(self._b)) <= 1:
+            return False
+        ends_a, ends_b = (np.array([[0], [len(text) - 2]]) for text in (self._a, self._b))
+        return not self._claims.hold_ranges(ends_a, ends_b, 1).all()
 
-    def is_known(self, seeds: Seeds) -> Flags:
-        """Whether the longest passage at each seed holds it in both texts."""
-        return self._in_one_passage(seeds.a, seeds.lengths, seeds.b, seeds.lengths)
-
-    def check_crowds(self, pairs: Pairs) -> None:
+    def check_crowds(self, crowds: Crowds) -> None:
         """Note that pairs are missing, unless one passage holds all the places of a crowded key."""
-        (first_a, last_a), (first_b, last_b) = pairs.crowd_a, pairs.crowd_b
-        lengths_a, lengths_b = (
-            last_a - first_a + self._min_length,
-            last_b - first_b + self._min_length,
-        )
-        self.complete &= bool(self._in_one_passage(first_a, lengths_a, first_b, lengths_b).all())
+        self.complete &= bool(self._claims.hold_ranges(*crowds, self._min_length).all())
 
-    def passages(self) -> list[Alignment]:
-        """Return the passages, best first, less those that only realign a better one's letters."""
-        kept: list[Alignment] = []
-        listed_a, listed_b = np.zeros(len(self._a), bool), np.zeros(len(self._b), bool)
-        for found in sorted(self._found, key=lambda found: -found.score):
-            in_a = listed_a[found.a.start : found.a.stop]
-            in_b = listed_b[found.b.start : found.b.stop]
-            if not (in_a.all() and in_b.all() and any(_overlap(found, other) for other in kept)):
-                kept.append(found)
-                in_a[:] = in_b[:] = True
-        return kept
+    def passages(self, exact: Seeds, longest: Alignment | None) -> list[Alignment]:
+        """Return the passages, best first, with the exact runs that none of them shows."""
+        kept = without_echoes(self._found, len(self._a), len(self._b))
+        is_long = longest and len(longest.a) >= self._min_length
+        if longest and is_long and not any(longest.marks in found.marks for found in kept):
+            kept.append(longest)
+        hidden = hidden_runs(self._a, self._b, kept, exact[~exact.crowded], self._min_length)
+        kept += islice(hidden, self._max_repeats)
+        self.complete &= next(hidden, None) is None
+        return sorted(kept, key=lambda found: (-found.score, found.a.start, found.b.start))
 
-    def _is_new(self, seeds: Seeds) -> Flags:
-        free_a = self._claims_a.is_free(seeds.a, seeds.lengths)
-        return free_a & self._claims_b.is_free(seeds.b, seeds.lengths)
+    def _are_open(self, seeds: Seeds) -> Flags:
+        """Whether each seed lies outside what has been aligned, with or without success."""
+        return ~(self._claims.hold(seeds) | self._failures.hold(seeds))
 
-    def _adds_text(self, seeds: Seeds) -> Flags:
-        held_a = self._claims_a.is_held(seeds.a, seeds.lengths)
-        return ~(held_a & self._claims_b.is_held(seeds.b, seeds.lengths))
+    def _add(self, seeds: Seeds, is_open: Callable[[Seeds], Flags]) -> None:
+        """Follow seeds in new text, then those that cover more of one text, then other pairings."""
 
-    def _in_one_passage(
-        self, a: Integers, lengths_a: Integers, b: Integers, lengths_b: Integers
-    ) -> Flags:
-        passages = self._claims_a.owners[a]
-        held_a = self._claims_a.holds(passages, a, lengths_a)
-        return held_a & self._claims_b.holds(passages, b, lengths_b)
+        def is_new(some: Seeds) -> Flags:
+            return is_open(some) & self._claims.are_free(some)
+
+        def adds_text(some: Seeds) -> Flags:
+            in_a, in_b = self._claims.cover(some)
+            return is_open(some) & ~(in_a & in_b)
+
+        rare = seeds[~seeds.crowded]
+        self._follow(rare, is_new, are_repeats=False)
+        self._follow(seeds, adds_text, are_repeats=True)
+        self._follow(rare, is_open, are_repeats=True)
 
     def _follow(self, seeds: Seeds, is_wanted: Callable[[Seeds], Flags], are_repeats: bool) -> None:
         seeds = seeds[is_wanted(seeds)]
         for first in range(0, len(seeds), _BATCH):
             batch = seeds[first : first + _BATCH]
             while batch := batch[is_wanted(batch)]:
-                tried = 0
-                for i, j, length in zip(batch.a, batch.b, batch.lengths, strict=True):
-                    if self._work_left < 0 or (are_repeats and self._repeats_left <= 0):
+                if self._work_left < 0:
+                    self.complete = False
+                    return
+                self._work_left -= _WORK_OF_A_TRY
+                if len(holders := self._claims.holders(batch[:1])):
+                    batch = batch[~self._claims.hold_by(holders[:1], batch)]
+                    continue
+                if found := self._grow(int(batch.a[0]), int(batch.b[0])):
+                    if are_repeats and not self._repeats_left:
                         self.complete = False
                         return
-                    tried += 1
-                    if self._grow(int(i), int(j), int(length)):
-                        self._repeats_left -= are_repeats
-                        break
-                batch = batch[tried:]
+                    self._repeats_left -= are_repeats
+                    self._keep(found)
+                batch = batch[1:]
 
-    def _grow(self, i: int, j: int, length: int) -> bool:
-        """Try one seed, and return whether it gave a passage."""
-        self._work_left -= _WORK_OF_A_TRY // 10
-        neighbourhood = (j - i, i // 16)
-        if length < self._min_length and neighbourhood in self._failed:
-            return False
-        if (self._claims_a.holders(i, length) & self._claims_b.holders(j, length)).any():
-            return False
+    def _grow(self, i: int, j: int) -> Alignment | None:
         found = align(self._a, self._b, i, j)
-        self._work_left -= _WORK_OF_A_TRY + len(found.marks)
-        if not is_passage(self._a, self._b, found, self._min_length):
-            self._failed.add(neighbourhood)
-            return False
+        self._work_left -= len(found.marks)
+        if is_passage(self._a, self._b, found, self._min_length):
+            return found
+        self._failures.add(found.a, found.b)
+        return None
+
+    def _keep(self, found: Alignment) -> None:
         self._found.append(found)
-        run = align(self._a, self._b, i, j, exact=True)
-        period = _period(letters_in(self._a, run.a)) if len(run.a) >= self._min_length else 0
-        for text, claims, span, start in (
-            (self._a, self._claims_a, found.a, run.a.start),
-            (self._b, self._claims_b, found.b, run.b.start),
-        ):
-            claim = _with_repeat(text, span, start, period) if period else span
-            claims.add(claim)
-            self._work_left -= len(claim)
-        return True
-
-
-def _period(letters: Integers) -> int:
-    """Return the length of the unit of which these letters are two or more copies, or 0."""
-    data, width = letters.tobytes(), letters.itemsize
-    shift = data.find(data[: (len(letters) + 1) // 2 * width], width)
-    return (
-        shift // width if shift > 0 and not shift % width and data[shift:] == data[:-shift] else 0
-    )
-
-
-def _with_repeat(text: Text, span: range, start: int, period: int) -> range:
-    """Widen a span to all of the back-to-back repeat that `start` is in."""
-    repeat = align(text, text, start, start + period, exact=True)
-    return range(min(span.start, repeat.a.start), max(span.stop, repeat.b.stop))
-
-
-def _overlap(one: Alignment, other: Alignment) -> bool:
-    return all(
-        x.start < y.stop and y.start < x.stop for x, y in ((one.a, other.a), (one.b, other.b))
-    )
+        a, b = spans_with_repeat(self._a, self._b, found, self._min_length)
+        self._claims.add(a, b)
+        self._work_left -= len(a) + len(b)

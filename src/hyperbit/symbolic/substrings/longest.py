@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 
 from hyperbit.symbolic.substrings.alignment import Alignment, align
-from hyperbit.symbolic.substrings.pairing import is_in_sorted
+from hyperbit.symbolic.substrings.pairing import is_in_sorted, sift
 from hyperbit.symbolic.substrings.texts import Text
 from hyperbit.symbolic.substrings.windows import Signatures
 
@@ -32,7 +32,8 @@ def find_longest(a: Text, b: Text, signatures: Signatures) -> Alignment | None:
 
 def _find_any(a: Text, b: Text, signatures: Signatures) -> Alignment | None:
     """Return a common substring at least as long as the signatures, if there is one."""
-    few, many = sorted((np.sort(signatures.a), np.sort(signatures.b)), key=len)
+    sifted_a, sifted_b = sift(signatures.a, signatures.b)
+    few, many = sorted((np.sort(signatures.a[sifted_a]), np.sort(signatures.b[sifted_b])), key=len)
     for shared in few[is_in_sorted(few, many)]:
         places_b = np.flatnonzero(signatures.b == shared)
         for i in np.flatnonzero(signatures.a == shared):

@@ -1,6 +1,7 @@
 """Pairs the places in two texts that have the same key, without ever making too many pairs."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,10 @@ from hyperbit.arrays import Flags, Integers, Words
 
 MOST_PAIRS_OF_A_KEY = 1024
 _SPARE_PAIRS = 1 << 20
+_CHUNK = 1 << 15
+
+Crowds: TypeAlias = tuple[Integers, Integers]
+"""For each text, the first and the last place of each crowded key, as two rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +21,7 @@ class Pairs:
     b: Integers
     crowded: Flags
     """Whether the key is so common that each of its places was given only one partner."""
-    crowd_a: Integers
-    crowd_b: Integers
-    """The first and last place of each crowded key, as two rows."""
+    crowds: Crowds
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,10 @@ class _Groups:
     sizes: Integers
 
     @classmethod
-    def of(cls, keys: Words, place_bits: int) -> "_Groups":
+    def of(cls, keys: Words, places: Integers, place_bits: int) -> "_Groups":
         # Sorting keys with their places in the low bits is many times faster than argsort.
-        packed = keys << place_bits
-        packed |= np.arange(len(keys), dtype=np.uint32)
+        packed = keys[places] << place_bits
+        packed |= places.astype(np.uint32)
         packed.sort()
         places = (packed.astype(np.uint32) & (1 << place_bits) - 1).view(np.int32)
         packed >>= place_bits
@@ -55,7 +58,8 @@ def pair_up(keys_a: Words, keys_b: Words) -> Pairs:
     those between in proportion. Other keys give every pair.
     """
     place_bits = max(len(keys_a), len(keys_b)).bit_length()
-    a, b = _Groups.of(keys_a, place_bits), _Groups.of(keys_b, place_bits)
+    places_a, places_b = sift(keys_a, keys_b)
+    a, b = _Groups.of(keys_a, places_a, place_bits), _Groups.of(keys_b, places_b, place_bits)
     a = a.take(is_in_sorted(a.keys, b.keys))
     b = b.take(b.keys.searchsorted(a.keys))
     products = a.sizes.astype(np.int64) * b.sizes
@@ -71,9 +75,24 @@ def pair_up(keys_a: Words, keys_b: Words) -> Pairs:
         a.places[ranks_a + np.repeat(a.starts, counts)],
         b.places[ranks_b + np.repeat(b.starts, counts)],
         in_crowd,
-        a.take(crowded).ends(),
-        b.take(crowded).ends(),
+        (a.take(crowded).ends(), b.take(crowded).ends()),
     )
+
+
+def sift(keys_a: Words, keys_b: Words) -> tuple[Integers, Integers]:
+    """Return the places of every shared key, and of a few others: this is cheaper than sorting."""
+    if len(keys_a) > len(keys_b):
+        return sift(keys_b, keys_a)[::-1]
+    places_b = _places_of_low_bits(keys_b, keys_a)
+    return _places_of_low_bits(keys_a, keys_b[places_b]), places_b
+
+
+def _places_of_low_bits(keys: Words, wanted: Words) -> Integers:
+    size = 8 << len(wanted).bit_length()
+    is_wanted = np.zeros(size, bool)
+    is_wanted[wanted.view(np.int64) & size - 1] = True
+    chunks = np.split(keys.view(np.int64), range(_CHUNK, len(keys), _CHUNK))
+    return np.flatnonzero(np.concatenate([is_wanted.take(chunk & size - 1) for chunk in chunks]))
 
 
 def is_in_sorted(values: Words, ordered: Words) -> Flags:

@@ -4,14 +4,15 @@ import warnings
 
 from hyperbit import progress
 from hyperbit.errors import whole_number
-from hyperbit.symbolic.substrings.alignment import Alignment
+from hyperbit.symbolic.substrings.alignment import Alignment, chance_agreement
 from hyperbit.symbolic.substrings.collector import Collector
 from hyperbit.symbolic.substrings.longest import find_longest
-from hyperbit.symbolic.substrings.pairing import pair_up
 from hyperbit.symbolic.substrings.results import Matches, Passage
-from hyperbit.symbolic.substrings.seeds import BANDS, exact_seeds, near_seeds
+from hyperbit.symbolic.substrings.seeds import BANDS, exact_seeds, near_seeds, short_run_length
 from hyperbit.symbolic.substrings.texts import MAX_LETTERS, Source, Text, number_texts
 from hyperbit.symbolic.substrings.windows import Signatures
+
+_STEPS = BANDS + 2
 
 
 def match(
@@ -31,41 +32,43 @@ def match(
     min_length = whole_number("min_length", min_length, 1, MAX_LETTERS)
     max_repeats = whole_number("max_repeats", max_repeats, 1, MAX_LETTERS)
     texts = number_texts(a, b, both_strands)
-    longest, collector = _search(*texts, min_length, max_repeats)
-    if not collector.complete:
+    longest, passages, complete = _search(*texts, min_length, max_repeats)
+    if not complete:
         warnings.warn(
-            "the texts repeat too much to list every pairing, so the list of passages was cut. "
+            "the texts repeat too much to try every pairing, so the list may lack some passages. "
             "The longest is still exact. A greater minimum length leaves fewer to list.",
             stacklevel=2,
         )
     return Matches(
         _passage(*texts, longest) if longest else None,
-        tuple(_passage(*texts, found) for found in collector.passages()),
-        collector.complete,
+        tuple(_passage(*texts, found) for found in passages),
+        complete,
     )
 
 
 def _search(
     a: Text, b: Text, min_length: int, max_repeats: int
-) -> tuple[Alignment | None, Collector]:
-    progress.report("comparing", 0, BANDS + 1)
-    signatures = Signatures.of(a.letters, b.letters, min_length)
-    longest = find_longest(a, b, signatures)
-    pairs = pair_up(signatures.a, signatures.b)
-    del signatures
+) -> tuple[Alignment | None, list[Alignment], bool]:
     collector = Collector(a, b, min_length, max_repeats)
-    exact = exact_seeds(a, b, pairs, min_length)
-    collector.add_new(exact)
-    collector.add_repeats(exact)
-    if longest and len(longest.a) >= min_length:
-        collector.add_exact(longest)
+    progress.report("comparing", 0, _STEPS)
+    agreement = chance_agreement(a.letters, b.letters)
+    short = Signatures.of(a.letters, b.letters, min(short_run_length(a, b, agreement), min_length))
+    longest = find_longest(a, b, short)
+    progress.report("comparing", 1, _STEPS)
+    exact, crowds = exact_seeds(a, b, short.lengthen(min_length))
+    collector.add_exact(exact)
     collector.renew_budget()
-    for band, near in enumerate(near_seeds(a, b, min_length, collector.is_known)):
-        collector.add_new(near)
-        collector.add_repeats(near)
-        progress.report("comparing", band + 2, BANDS + 1)
-    collector.check_crowds(pairs)
-    return longest, collector
+    if short.length < min_length and collector.has_open_text():
+        collector.add_damaged(exact_seeds(a, b, short)[0], agreement)
+    del short
+    collector.renew_budget()
+    if collector.has_open_text():
+        for band, near in enumerate(near_seeds(a, b, min_length, agreement)):
+            collector.add_damaged(near, agreement)
+            progress.report("comparing", band + 3, _STEPS)
+    collector.check_crowds(crowds)
+    passages = collector.passages(exact, longest)
+    return longest, passages, collector.complete
 
 
 def _passage(a: Text, b: Text, found: Alignment) -> Passage:

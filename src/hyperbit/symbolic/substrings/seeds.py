@@ -1,20 +1,20 @@
 """Where hypervectors propose: pairs of places from which an alignment is worth trying."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from hyperbit.arrays import Flags, Integers, Words
-from hyperbit.symbolic.substrings.pairing import Pairs, pair_up, run_starts
+from hyperbit.symbolic.substrings.pairing import Crowds, Pairs, pair_up, run_starts
 from hyperbit.symbolic.substrings.texts import Text
-from hyperbit.symbolic.substrings.windows import DIM, WIDEST, WindowEncoder
+from hyperbit.symbolic.substrings.windows import DIM, WIDEST, Signatures, WindowEncoder
 
 BANDS = DIM // 32
 _NARROWEST = 16
+_SHORTEST_RUN = 12
 _STEP = 4  # between the windows of the longer text
-_FARTHEST = DIM // 4  # windows with 70% of their letters alike are about this far apart
 _CHUNK = 1 << 13
 
 
@@ -38,61 +38,76 @@ class Seeds:
 
         Those go in reading order, so that two repetitive stretches are aligned from their starts.
         """
-        order = np.where(self.crowded, (self.a + self.b).astype(np.int64) + (1 << 32), ranks)
-        return self[order.argsort(kind="stable")]
+        ranks = np.where(self.crowded, self.a + self.b, ranks)
+        return self[np.lexsort((self.b - self.a, ranks, self.crowded))]
 
 
-def exact_seeds(a: Text, b: Text, pairs: Pairs, length: int) -> Seeds:
-    """Join pairs of equal stretches of `length` that follow each other; the longest come first."""
+def short_run_length(a: Text, b: Text, agreement: float) -> int:
+    """Return a length at which the texts share fewer runs by chance than they have letters."""
+    return max(_SHORTEST_RUN, math.ceil(-math.log(4 * min(len(a), len(b)) + 1, agreement)))
+
+
+def exact_seeds(a: Text, b: Text, signatures: Signatures) -> tuple[Seeds, Crowds]:
+    """Join pairs of equal signatures that follow each other into runs; the longest come first."""
+    pairs = pair_up(signatures.a, signatures.b)
     # A false pair then never leads a run that holds a true one.
     alike = a.letters[pairs.a] == b.letters[pairs.b]
     places = _by_diagonal(pairs.a[alike], pairs.b[alike])
     order = places.argsort()
     starts = run_starts(np.diff(places[order]) != 1, len(order))
-    lengths = np.diff(starts, append=len(order)) + length - 1
+    lengths = np.diff(starts, append=len(order)) + signatures.length - 1
     crowded = np.logical_and.reduceat(pairs.crowded[alike][order], starts)
     heads = np.flatnonzero(alike)[order[starts]]
-    return Seeds(pairs.a[heads], pairs.b[heads], lengths, crowded).ranked(-lengths)
+    return Seeds(pairs.a[heads], pairs.b[heads], lengths, crowded).ranked(-lengths), pairs.crowds
 
 
-def near_seeds(
-    a: Text, b: Text, min_length: int, is_known: Callable[[Seeds], Flags]
-) -> Iterator[Seeds]:
+def near_seeds(a: Text, b: Text, min_length: int, agreement: float) -> Iterator[Seeds]:
     """Yield, a band at a time, the middles of windows whose vectors are near; the nearest first.
 
-    Only vectors that agree in all of a band's bits are compared.
+    Only vectors that agree in all of a band's bits are compared, and a pair is yielded once.
     """
     encoder = WindowEncoder(min(max(min_length, _NARROWEST), WIDEST), a.letters, b.letters)
     step_a, step_b = (1, _STEP) if len(a) <= len(b) else (_STEP, 1)
     vectors_a, vectors_b = encoder.vectors(a.letters, step_a), encoder.vectors(b.letters, step_b)
-    bits = _band_bits(min(len(a), len(b)))
+    bits = _band_bits(min(len(a), len(b)), agreement)
+    farthest = DIM * _distance_at((2 + agreement) / 3)
+    half = encoder.width // 2
     for band in range(BANDS):
-        pairs = pair_up(_band(vectors_a, band, bits), _band(vectors_b, band, bits))
-        middles = pairs.a * step_a + encoder.width // 2, pairs.b * step_b + encoder.width // 2
-        seeds = Seeds(*middles, np.ones_like(pairs.a), pairs.crowded)
-        rows = np.flatnonzero(~is_known(seeds))
-        distances = _distances(vectors_a, vectors_b, pairs.a[rows], pairs.b[rows])
-        near = distances <= _FARTHEST
-        yield seeds[rows[near]].ranked(distances[near])
+        pairs = pair_up(*(_bands(v, band, bits).astype(np.uint64) for v in (vectors_a, vectors_b)))
+        rows, distances = _near(vectors_a, vectors_b, pairs, farthest, band, bits)
+        middles_a, middles_b = pairs.a[rows] * step_a + half, pairs.b[rows] * step_b + half
+        yield Seeds(middles_a, middles_b, np.ones_like(rows), pairs.crowded[rows]).ranked(distances)
 
 
-def _band_bits(windows: int) -> int:
-    """Return a width at which a window of DNA meets about one of `windows` others by chance."""
-    unrelated_agreement = 0.6
-    return min(max(math.ceil(-math.log(windows + 1, unrelated_agreement)), 16), 32)
+def _distance_at(agreement: float) -> float:
+    """Return the expected distance between windows with this share of their letters alike."""
+    return math.acos(agreement) / math.pi
 
 
-def _band(vectors: Words, band: int, bits: int) -> Words:
-    return vectors.view(np.uint32)[:, band].astype(np.uint64) >> 32 - bits
+def _band_bits(windows: int, agreement: float) -> int:
+    """Return a width at which a window meets about one of `windows` others by chance."""
+    bit_agreement = 1.02 - _distance_at(max(agreement, 0.25))  # the lucky pairs weigh more
+    return min(max(math.ceil(-math.log(windows + 1, bit_agreement)), 16), 32)
 
 
-def _distances(vectors_a: Words, vectors_b: Words, rows_a: Integers, rows_b: Integers) -> Integers:
-    out = np.empty(len(rows_a), np.int32)
-    for first in range(0, len(out), _CHUNK):
-        rows = slice(first, first + _CHUNK)
-        differences = vectors_a.take(rows_a[rows], 0) ^ vectors_b.take(rows_b[rows], 0)
-        out[rows] = np.bitwise_count(differences).sum(axis=1, dtype=np.int32)
-    return out
+def _bands(vectors: Words, bands: int | slice, bits: int) -> Integers:
+    return vectors.view(np.uint32)[:, bands] >> 32 - bits
+
+
+def _near(
+    vectors_a: Words, vectors_b: Words, pairs: Pairs, farthest: float, band: int, bits: int
+) -> tuple[Integers, Integers]:
+    """Return the pairs that are near and agree in no earlier band, and their distances."""
+    distances = np.empty(len(pairs.a), np.int32)
+    for first in range(0, len(distances), _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        differences = vectors_a.take(pairs.a[chunk], 0) ^ vectors_b.take(pairs.b[chunk], 0)
+        distances[chunk] = np.einsum("ij->i", np.bitwise_count(differences), dtype=np.int32)
+        near = np.flatnonzero(distances[chunk] <= farthest)
+        is_first = _bands(differences[near], slice(band), bits).all(axis=1)
+        distances[first + near[~is_first]] = DIM
+    rows = np.flatnonzero(distances <= farthest)
+    return rows, distances[rows]
 
 
 def _by_diagonal(a: Integers, b: Integers) -> Integers:

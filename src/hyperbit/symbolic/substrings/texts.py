@@ -13,7 +13,7 @@ from hyperbit.arrays import Integers
 from hyperbit.core import kernels
 from hyperbit.errors import ArgumentError, DataError, LimitError, quoted
 
-MAX_LETTERS = 1 << 26
+MAX_LETTERS = 1 << 27
 """The most characters in both texts together."""
 
 _UNKNOWN_BASES = re.compile("N{10,}")

@@ -13,7 +13,7 @@ from hyperbit.core.space import Space, mix64
 DIM = kernels.BLOCK_BITS
 WIDEST = 32
 _SPACE = Space(DIM)
-_MOST_SYMBOLS = 4096  # letters past these share vectors, which costs only some false proposals
+_MOST_SYMBOLS = 4096  # bounds the table; letters past these share vectors
 _CHUNK = 4096  # keeps the work in the cache, so that time grows in step with the text
 _WORD_WEIGHTS = _SPACE.family_keys(kernels.BLOCK_WORDS, "signature") | np.uint64(1)
 
@@ -23,8 +23,8 @@ class WindowEncoder:
 
     def __init__(self, width: int, *texts: Integers) -> None:
         self.width = width
-        count = 1 + max(int(letters.max(initial=0)) for letters in texts)
-        symbols = _SPACE.random(min(count, _MOST_SYMBOLS), "letters")
+        self.letter_count = 1 + max(int(letters.max(initial=0)) for letters in texts)
+        symbols = _SPACE.random(min(self.letter_count, _MOST_SYMBOLS), "letters")
         shifted = np.stack([permute(symbols, place).words for place in range(width)], axis=1)
         self._table = kernels.gram_table([shifted.reshape(-1, kernels.BLOCK_WORDS)])
         self._tie = _SPACE.random(1, "tie").words[0]
@@ -68,7 +68,11 @@ class Signatures:
     @classmethod
     def of(cls, a: Integers, b: Integers, length: int) -> "Signatures":
         encoder = WindowEncoder(min(length, WIDEST), a, b)
-        return cls(encoder.width, encoder.signatures(a), encoder.signatures(b)).lengthen(length)
+        words = [encoder.signatures(letters) for letters in (a, b)]
+        if encoder.letter_count > _MOST_SYMBOLS:  # a second digit tells apart letters that share
+            for low, letters in zip(words, (a, b), strict=True):
+                low += encoder.signatures(letters // _MOST_SYMBOLS) * _WORD_WEIGHTS[0]
+        return cls(encoder.width, *words).lengthen(length)
 
     def lengthen(self, length: int) -> "Signatures":
         """Return those of longer stretches: a stretch is known by two that cover it."""
