@@ -4,14 +4,13 @@ E(j) = SHIFT(IV(j), INDEX)      neuron j's vector, shifted by its symbol's place
 HGN = [E(1) + ... + E(n)]       a pattern is the majority of its neurons
 """
 
-import functools
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hyperbit.arrays import Bytes, Floats, Integers
+from hyperbit.arrays import Floats, Integers
 from hyperbit.core import theory
 from hyperbit.core.algebra import bundle, pairwise_distances
 from hyperbit.core.hypervectors import Hypervectors, check_dim, stack
@@ -39,6 +38,7 @@ class GraphNeuron:
         if len(self._index) < len(self.alphabet):
             raise ArgumentError("the alphabet holds a symbol twice. Give each one once.")
         self.initial_vectors = space.random(self.neurons, name)
+        self._shifts = _Shifts(self.initial_vectors)
 
     def encode(self, patterns: Iterable[Iterable[Hashable]]) -> Hypervectors:
         """Return a vector for each pattern: a string, or a row of symbols."""
@@ -58,8 +58,8 @@ class GraphNeuron:
         check_dim(vector, self.space.dim)
         if len(vector) != 1:
             raise ArgumentError(f"a graph neuron decodes one vector at a time, not {len(vector)}.")
-        shifted_back = _rotations(vector[0].bits)[: len(self.alphabet)]
-        distances = pairwise_distances(self.initial_vectors, Hypervectors.from_bits(shifted_back))
+        shifted_back = _Shifts(vector).take(0, -np.arange(len(self.alphabet)))
+        distances = pairwise_distances(self.initial_vectors, shifted_back)
         return distances.argmin(axis=1), distances.min(axis=1)
 
     def _encode_one(self, pattern: Iterable[Hashable], row: int) -> Hypervectors:
@@ -76,15 +76,21 @@ class GraphNeuron:
                 f"pattern {row} holds {quoted(error.args[0])}, which is not in the alphabet: "
                 f"{listed(self.alphabet)}."
             ) from None
-        shifted = self._rotated[np.arange(self.neurons), self.space.dim - shifts]
-        return bundle(Hypervectors.from_bits(shifted))
-
-    @functools.cached_property
-    def _rotated(self) -> Bytes:
-        return _rotations(self.initial_vectors.bits)
+        return bundle(self._shifts.take(np.arange(self.neurons), shifts))
 
 
-def _rotations(bits: Bytes) -> Any:
-    """Return a view in which row k of each vector is that vector shifted by -k."""
-    doubled = np.concatenate([bits, bits], axis=-1).view(np.bool_)
-    return sliding_window_view(doubled, bits.shape[-1], axis=-1)
+class _Shifts:
+    """Any cyclic shift of some vectors, as a copy of whole bytes from one of eight offsets."""
+
+    def __init__(self, vectors: Hypervectors) -> None:
+        self._dim = dim = vectors.dim
+        doubled = np.pad(np.tile(vectors[:].bits, 2), ((0, 0), (0, 8)))
+        offsets = np.packbits(sliding_window_view(doubled, 2 * dim, 1), axis=2, bitorder="little")
+        self._windows = sliding_window_view(offsets, -(-dim // 8), axis=2)
+
+    def take(self, rows: Integers | int, shifts: Integers) -> Hypervectors:
+        """Return `permute(vectors[row], shift)` for each pair."""
+        first_byte, offset = np.divmod(-shifts % self._dim, 8)
+        packed = self._windows[rows, offset, first_byte]
+        packed[:, -1] &= 0xFF >> -self._dim % 8
+        return Hypervectors.from_packed(packed, self._dim)

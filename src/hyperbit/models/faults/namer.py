@@ -10,6 +10,7 @@ For one alarm, with f = symptoms - usual:
         fit[i] = clip(Σ B[r][i] * c[r] >> 14, ±LARGEST);  f[i] = fit[i] if it is absent
 3.  With sums over the n symptoms that are present, the answer is "unknown" if
         Σ (f - fit)² > (tolerances[fault] * Σ f² >> 8) + n * (noise + ROW_NOISE / the window's rows)
+    or if c[0] < floors[fault]: the alarm has too little of the fault's main pattern.
 """
 
 from dataclasses import dataclass
@@ -66,6 +67,7 @@ class Namer:
     weights: ClassWeights
     patterns: Integers  # int16, (faults, patterns, symptoms)
     tolerances: Integers  # uint8: the share of an alarm, in 256ths, that may stay unexplained
+    floors: Integers  # int32
 
     def name(self, symptoms: Symptoms, usual: Usual) -> tuple[Integers, Integers]:
         """Return each alarm's fault or UNKNOWN, and its scores."""
@@ -75,8 +77,9 @@ class Namer:
         strange = np.empty(len(faults), bool)
         for fault in np.unique(faults):
             rows = faults == fault
-            excess, total = unexplained(self.patterns[fault], symptoms.take(rows), usual)
+            excess, total, main = compare(self.patterns[fault], symptoms.take(rows), usual)
             strange[rows] = excess > int(self.tolerances[fault]) * total >> 8
+            strange[rows] |= main < self.floors[fault]
         return np.where(strange, UNKNOWN, faults), scores
 
     @property
@@ -85,13 +88,14 @@ class Namer:
         knots = self.encoder.columns.scales.knots[:, 1:-1]
         labels = sum(len(fault.encode(errors="replace")) + 1 for fault in self.faults)
         return (taps + labels) + sum(
-            array.nbytes for array in (knots, self.weights.stored, self.patterns, self.tolerances)
+            array.nbytes
+            for array in (knots, self.weights.stored, self.patterns, self.tolerances, self.floors)
         )
 
     def to_part(self) -> Part:
         return Part(
             {"faults": list(self.faults)},
-            {"patterns": self.patterns, "tolerances": self.tolerances},
+            {"patterns": self.patterns, "tolerances": self.tolerances, "floors": self.floors},
             {"encoder": self.encoder.to_part(), "weights": self.weights.to_part()},
         )
 
@@ -105,7 +109,14 @@ class Namer:
         require(weights.bits == 8, "weights")
         patterns = part.array("patterns", np.int16, len(faults), pattern_count(symptoms), symptoms)
         tolerances = part.array("tolerances", np.uint8, len(faults))
-        return cls(faults, encoder, weights, patterns, tolerances)
+        return cls(
+            faults,
+            encoder,
+            weights,
+            patterns,
+            tolerances,
+            part.array("floors", np.int32, len(faults)),
+        )
 
 
 def pattern_count(symptoms: int) -> int:
@@ -120,8 +131,10 @@ def encode(encoder: TableEncoder, departures: Integers, present: Flags) -> Hyper
     return encoder.encode_readings(readings)
 
 
-def unexplained(patterns: Integers, symptoms: Symptoms, usual: Usual) -> tuple[Integers, Integers]:
-    """Return how much of each alarm neither the patterns nor noise explain, and out of how much."""
+def compare(
+    patterns: Integers, symptoms: Symptoms, usual: Usual
+) -> tuple[Integers, Integers, Integers]:
+    """Return how much of each alarm neither patterns nor noise explain, of how much, and c[0]."""
     present, departures = symptoms.present, usual.departures(symptoms).astype(np.int64)
     basis, fit = patterns.astype(np.float64), np.zeros_like(departures)
     # The sums stay below 2^53, so floating point is exact; and rounds after the first change
@@ -130,4 +143,5 @@ def unexplained(patterns: Integers, symptoms: Symptoms, usual: Usual) -> tuple[I
         parts = (np.where(present, departures, fit) @ basis.T).astype(np.int64) >> PATTERN_BITS
         fit = ((parts @ basis).astype(np.int64) >> PATTERN_BITS).clip(-LARGEST, LARGEST)
     noise = present.sum(axis=1) * (usual.noise + ROW_NOISE // symptoms.rows)
-    return ((departures - fit) ** 2 * present).sum(axis=1) - noise, (departures**2).sum(axis=1)
+    excess = ((departures - fit) ** 2 * present).sum(axis=1) - noise
+    return excess, (departures**2).sum(axis=1), parts[:, 0]

@@ -1,11 +1,11 @@
 """Learning what each fault looks like from its alarms, all at once or an episode at a time."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hyperbit.arrays import Array, Floats, Integers
+from hyperbit.arrays import Floats, Integers
 from hyperbit.core.space import Space
 from hyperbit.encoders.columns import Columns
 from hyperbit.encoders.scales import SEGMENTS, TOP, Scales
@@ -22,9 +22,9 @@ from hyperbit.models.faults.namer import (
     PATTERN_BITS,
     Namer,
     Usual,
+    compare,
     encode,
     pattern_count,
-    unexplained,
 )
 from hyperbit.models.faults.sensors import CENTRE
 from hyperbit.models.faults.symptoms import OCTAVE, Symptoms
@@ -32,8 +32,18 @@ from hyperbit.storage.part import Part, require
 
 _MARGIN = 4.0
 _TOLERANCE = 0.2
+_OUTLYING = 0.05
+_SAME_PATTERN = 0.8  # a cosine
+_NO_FLOOR = -(1 << 31)
 _EVEN_SHARE = 0.25  # of the taps goes to all symptoms alike, for the faults still to come
 _GRAM_BITS = 1  # rehearsal needs none
+
+
+class _Portrait(NamedTuple):
+    patterns: Integers
+    strengths: Floats
+    tolerance: int
+    floor: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +83,16 @@ def teach(
     labels = np.repeat([faults.index(fault) for fault in examples], [len(d) for d in departures])
     schedule = lift_rare_classes(np.arange(len(labels)), labels)
 
-    patterns = np.zeros(
-        (len(faults), pattern_count(len(usual.values)), len(usual.values)), np.int16
-    )
-    strengths, tolerances = np.zeros(patterns.shape[:2]), np.zeros(len(faults), np.uint8)
+    start = np.zeros((len(faults), space.dim), np.float32)
+    portraits = {}
     if known:
         namer, experience = known
-        old = np.arange(len(namer.faults))
-        patterns[old], tolerances[old] = namer.patterns, namer.tolerances
-        strengths[old] = experience.strengths
-        statistics = experience.statistics.copy().placed(old, len(faults))
-        start = np.zeros((len(faults), space.dim), np.float32)
-        start[old] = namer.weights.values * experience.step
+        olds = zip(
+            namer.patterns, experience.strengths, namer.tolerances, namer.floors, strict=True
+        )
+        portraits = {fault: _Portrait(*old) for fault, old in zip(namer.faults, olds, strict=True)}
+        statistics = experience.statistics.copy().placed(np.arange(len(portraits)), len(faults))
+        start[: len(portraits)] = namer.weights.values * experience.step
         real = continue_margin(start, statistics, vectors, labels, schedule, _MARGIN)
     else:
         statistics = ClassStatistics.empty(space.dim, _GRAM_BITS).placed(np.arange(0), len(faults))
@@ -92,11 +100,12 @@ def teach(
     statistics.add(vectors, labels)
     weights, step = ClassWeights.quantized(real)
 
-    for (fault, symptoms), rows in zip(examples.items(), departures, strict=True):
-        k = faults.index(fault)
-        patterns[k], strengths[k] = _fit_patterns(rows, patterns[k], strengths[k])
-        tolerances[k] = max(tolerances[k], _tolerance(patterns[k], symptoms, usual))
-    namer = Namer(faults, encoder, weights, patterns, tolerances)
+    for fault, symptoms in examples.items():
+        portraits[fault] = _portray(symptoms, usual, portraits.get(fault))
+    patterns, strengths, tolerances, floors = map(np.array, zip(*portraits.values(), strict=True))
+    namer = Namer(
+        faults, encoder, weights, patterns, tolerances.astype(np.uint8), floors.astype(np.int32)
+    )
     return namer, Experience(statistics, step, strengths)
 
 
@@ -127,19 +136,25 @@ def _fit_encoder(departures: list[Integers], space: Space) -> TableEncoder:
     return TableEncoder(space, columns, share_slots(shares), tap_count=1, bind=False)
 
 
-def _fit_patterns(rows: Integers, patterns: Integers, strengths: Floats) -> tuple[Array, Floats]:
-    """Return the main directions of new rows, and of the old ones that `patterns` stand for."""
-    every = np.vstack([patterns * strengths[:, None] / (1 << PATTERN_BITS), rows])
-    _, sizes, axes = np.linalg.svd(every, full_matrices=False)
-    sizes, axes = sizes[: len(patterns)], axes[: len(patterns)]
-    largest = np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1)
-    # A direction that no row has is arbitrary, and so is a sign: make both definite.
-    axes *= np.sign(largest) * (sizes > 1e-6 * sizes[0])[:, None]
-    return np.rint(axes * (1 << PATTERN_BITS)), sizes
+def _portray(symptoms: Symptoms, usual: Usual, old: _Portrait | None) -> _Portrait:
+    """Fit a fault's patterns to new rows, and to the old ones that its portrait stands for."""
+    count, one = pattern_count(len(usual.values)), 1 << PATTERN_BITS
+    before = np.zeros((count, len(usual.values)))
+    if old:
+        before = old.patterns * old.strengths[:, None] / one
+    rows = np.vstack([before, usual.departures(symptoms)])
+    strengths, axes = (array[:count] for array in np.linalg.svd(rows, full_matrices=False)[1:])
+    # Signs are arbitrary, and so is a direction that no row has: make both definite.
+    signs = np.where(axes @ rows.sum(axis=0) < 0, -1, 1) * (strengths > 1e-6 * strengths[0])
+    patterns = np.rint(axes * signs[:, None] * one).astype(np.int16)
 
-
-def _tolerance(patterns: Integers, symptoms: Symptoms, usual: Usual) -> int:
-    """A fault with more faces than it has patterns gets more room."""
-    excess, total = unexplained(patterns, symptoms, usual)
-    own = float(np.quantile(excess / np.maximum(total, 1), 0.95))
-    return min(round(256 * max(own, _TOLERANCE)), 255)
+    # A fault with more faces than it has patterns gets more room.
+    excess, total, main = compare(patterns, symptoms, usual)
+    tolerance = 256 * max(np.quantile(excess / np.maximum(total, 1), 1 - _OUTLYING), _TOLERANCE)
+    weakest = np.quantile(main, _OUTLYING)
+    floor = weakest - abs(weakest) / 2
+    if old:
+        tolerance = max(tolerance, old.tolerance)
+        alike = patterns[0] @ old.patterns[0].astype(np.float64) / one**2
+        floor = min(floor, alike * old.floor) if alike > _SAME_PATTERN else _NO_FLOOR
+    return _Portrait(patterns, strengths, min(int(tolerance), 255), int(max(floor, _NO_FLOOR)))
