@@ -34,4 +34,33 @@ class Cells {
   const std::uint32_t* ends_;
 };
 
+inline std::string_view stripped(std::string_view cell) {
+  while (!cell.empty() && (cell.front() == ' ' || cell.front() == '\t')) cell.remove_prefix(1);
+  while (!cell.empty() && (cell.back() == ' ' || cell.back() == '\t')) cell.remove_suffix(1);
+  return cell;
+}
+
+inline bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
+
+// Goes through one cell from left to right.
+struct Scanner {
+  const char *at, *end;
+
+  bool take(char one, char other) { return at < end && (*at == one || *at == other) && ++at; }
+
+  // Takes a sign, without a branch on which it is.
+  bool is_negative() {
+    const char sign = at < end ? *at : 0;
+    at += (sign == '-') | (sign == '+');
+    return sign == '-';
+  }
+
+  // Returns how many digits it appended to `value`, which wraps round past 19 of them.
+  int digits(std::uint64_t& value) {
+    const char* const start = at;
+    for (; at < end && is_digit(*at); ++at) value = 10 * value + (*at - '0');
+    return static_cast<int>(at - start);
+  }
+};
+
 }  // namespace hyperbit

@@ -29,28 +29,6 @@ constexpr double kExactPowers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7
                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
-
-struct Scanner {
-  const char *at, *end;
-
-  bool take(char one, char other) { return at < end && (*at == one || *at == other) && ++at; }
-
-  // Takes a sign, without a branch on which it is.
-  bool is_negative() {
-    const char sign = at < end ? *at : 0;
-    at += (sign == '-') | (sign == '+');
-    return sign == '-';
-  }
-
-  // Returns how many digits it appended to `value`, which wraps round past 19 of them.
-  int digits(std::uint64_t& value) {
-    const char* const start = at;
-    for (; at < end && is_digit(*at); ++at) value = 10 * value + (*at - '0');
-    return static_cast<int>(at - start);
-  }
-};
-
 // The digits in `number` times 10^power. Written without a mark, it reads alike in any locale.
 double nearest_double(std::string_view number, int power) {
   char text[kLongest + 8];
@@ -97,12 +75,6 @@ std::uint8_t parse(std::string_view cell, double& value) {
   value *= 1 - 2 * is_negative;
   const int shown = mark == '.' ? kPoint : mark == ',' ? kComma : 0;
   return static_cast<std::uint8_t>(kNumber | (is_ambiguous ? shown << 2 : shown));
-}
-
-std::string_view stripped(std::string_view cell) {
-  while (!cell.empty() && (cell.front() == ' ' || cell.front() == '\t')) cell.remove_prefix(1);
-  while (!cell.empty() && (cell.back() == ' ' || cell.back() == '\t')) cell.remove_suffix(1);
-  return cell;
 }
 
 bool is_among(std::string_view cell, const std::vector<std::string>& lowered) {

@@ -1,4 +1,5 @@
 import random
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hyperbit.errors import DataError
 from hyperbit.readers.record_grid import RecordGrid
 from hyperbit.readers.records import split_records
 from hyperbit.readers.tables import read_table
+from hyperbit.schema.dates import parse_time
 from hyperbit.schema.habits import Habits
 from hyperbit.schema.numbers import MISSING, marks_shown, parse_number
 
@@ -58,6 +60,23 @@ def test_whole_columns_read_the_same_in_bulk_and_singly(tmp_path):
             np.testing.assert_array_equal(bulk, column._parse_numbers())
             compared += 1
     assert compared > 200
+
+
+def test_times_read_in_bulk_read_the_same_singly():
+    chance = random.Random(0)
+    cells = ["0001-01-01", "9999-12-31 23:59:59.9999999-23:59", "1900-02-29", "2000-02-29", ""]
+    for _ in range(3000):
+        time = datetime(1, 1, 1) + timedelta(chance.uniform(0, 3_650_000))
+        cell = time.isoformat(chance.choice("T "))[: chance.choice([10, 16, 19, 21, 26])]
+        cell += chance.choice(["", "", "Z", "+05:30", "-00:45"])
+        at = chance.randrange(2 * len(cell))
+        cells.append(cell[:at] + chance.choice("02369:-. ") + cell[at + 1 :] if at < 30 else cell)
+    grid, plain = row_of(cells), 0
+    for index, cell in enumerate(cells):
+        if (time := grid.plain_times(index)) is not None:
+            assert time.view(np.int64).item() == parse_time(cell.strip(), None), cell
+            plain += 1
+    assert plain > 1000
 
 
 def test_cells_outside_the_text_are_never_read():

@@ -1,4 +1,4 @@
-"""A file's cells, kept as UTF-8 and made into numbers or strings only when those are asked for."""
+"""A file's cells, kept as UTF-8 and made into numbers, times or strings only on request."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hyperbit import _native
 from hyperbit.arrays import Array, Bytes, Flags, Floats, Integers
 from hyperbit.readers.records import Records
-from hyperbit.schema.cells import Distinct, text_cells
+from hyperbit.schema.cells import TIME, Distinct, text_cells
 from hyperbit.schema.grid import Grid, Rows
 from hyperbit.schema.habits import Habits
 from hyperbit.schema.numbers import MISSING
@@ -92,6 +92,11 @@ class RecordGrid(Grid):
     def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
         columns = np.arange(len(self._is_plain))[indices]
         return self._parsed[0].take(columns, axis=1) if self._is_plain[columns].all() else None
+
+    def plain_times(self, index: int) -> Array | None:
+        times = np.empty(len(self), np.int64)
+        is_plain = _native.parse_times(self._text, self._starts, self._ends, index, times)
+        return times.view(TIME) if is_plain else None
 
     def marks(self, index: int) -> set[str]:
         seen = int(self._parsed[1][index])

@@ -43,7 +43,7 @@ class Column:
         """Infer what the column holds. A few stray words among numbers raise; more warn."""
         if self._grid.is_numeric(self._index):
             return "number"
-        if self._grid.cells(self._index).dtype.kind == "M":
+        if self._grid.plain_times(self._index) is not None:
             return "date"
         tally: Counter[str] = Counter()
         for cell, count in zip(
@@ -90,9 +90,8 @@ class Column:
 
     def times(self) -> Array:
         """Return the cells as datetime64[us] in UTC, NaT for a gap."""
-        cells = self._grid.cells(self._index)
-        if cells.dtype.kind == "M":
-            return cells.copy()
+        if (times := self._grid.plain_times(self._index)) is not None:
+            return times
         if (times := parse_iso_times(self._texts)) is not None:
             return times[self._distinct.codes]
         day_first = None

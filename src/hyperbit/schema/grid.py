@@ -40,6 +40,11 @@ class Grid(ABC):
     def plain_numbers(self, indices: slice | list[int]) -> Floats | None:
         """Return a copy of these columns, or None unless all are known to be plain numbers."""
 
+    def plain_times(self, index: int) -> Array | None:
+        """Return a column as a new datetime64 array, or None unless it is known to be times."""
+        cells = self.cells(index)
+        return cells.copy() if cells.dtype.kind == "M" else None
+
     def distinct(self, index: int) -> Distinct:
         return distinct_cells(self.cells(index))
 

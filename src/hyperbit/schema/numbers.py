@@ -46,7 +46,7 @@ def is_number(cell: str) -> bool:
 
 def spell_cell(cell: str, marks: DecimalMarks) -> str:
     """Return a number's one spelling. Words, and codes such as 007 or 12E3, stay as they are."""
-    if cell[:1].isalpha() or _CODE.fullmatch(cell):
+    if cell[:1].isalpha() or (cell.isascii() and cell.isdigit()) or _CODE.fullmatch(cell):
         return cell
     try:
         plain = _plain_form(cell if cell.isascii() else cell.translate(_SIGNS), marks)
