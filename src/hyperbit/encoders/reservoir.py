@@ -61,7 +61,7 @@ class Reservoir:
 
     def generate(
         self,
-        readout: Callable[[Integers], float],
+        readout: Callable[[Integers], ArrayLike],
         steps: int,
         state: ArrayLike,
         series: Any = None,
@@ -74,10 +74,10 @@ class Reservoir:
         if series is not None and len(series) != steps:
             raise DataError(f"{steps} steps need as many inputs, not {len(series)}.")
         now = self._start(state)
-        output = readout(now)
+        output = np.asarray(readout(now)).item()
         for n in range(steps):
             now = self.run(None if series is None else series[n : n + 1], now, outputs=[output])[0]
-            outputs[n] = output = readout(now)
+            outputs[n] = output = np.asarray(readout(now)).item()
         return outputs, now
 
     @functools.cached_property

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hyperbit.arrays import Floats, Integers
-from hyperbit.errors import DataError
-from hyperbit.learning.gram import Gram
+from hyperbit.errors import ArgumentError, DataError
+from hyperbit.learning.gram import MOST_NARROW, MOST_WIDE, Gram
+from hyperbit.learning.ridge import solve_ridge
 from hyperbit.storage.part import Part, require
 
 FRACTION_BITS = 20
@@ -20,17 +22,43 @@ _MOST_BIAS = 1 << 60
 class Sums:
     """All that ridge regression needs of rows [state, values, 1]. Its size ignores their count."""
 
-    def __init__(self, neurons: int, values: int, outputs: int) -> None:
+    def __init__(self, neurons: int, outputs: int = 1, values: int = 0) -> None:
+        self.neurons = neurons
         self.gram = Gram(neurons + values + 1)
         self.cross = np.zeros((self.gram.size, outputs))
         self.rows = 0
 
-    def add(self, states: Integers, values: Integers, targets: Floats | Integers) -> None:
-        """Add rows. States and values must keep to the bounds of `Gram.add_integers`."""
-        wide = np.column_stack([values, np.ones(len(values), np.int64)])
+    def add(self, states: Integers, targets: ArrayLike, values: Integers | None = None) -> None:
+        """Add int8 states, (rows, neurons), and their targets, (rows,) or (rows, outputs)."""
+        ones = np.ones((len(states), 1), np.int64)
+        wide = ones if values is None else np.hstack([values, ones])
+        wanted = np.asarray(targets, np.float64)
+        wanted = wanted[:, None] if wanted.ndim == 1 else wanted
+        shapes = (len(states), self.neurons), (len(states), self.cross.shape[1])
+        if (states.shape, wanted.shape) != shapes or not np.isfinite(wanted).all():
+            raise DataError(
+                f"states and targets must be finite, with the shapes {shapes[0]} and {shapes[1]}, "
+                f"not {states.shape} and {wanted.shape}."
+            )
+        if states.dtype != np.int8 or not (
+            _within(states, MOST_NARROW) and _within(wide, MOST_WIDE)
+        ):
+            raise DataError(f"a readout learns from int8 states with a clip up to {MOST_NARROW}.")
         self.gram.add_integers(states, wide)
-        self.cross += np.hstack([states, wide], dtype=np.float64).T @ targets
-        self.rows += len(targets)
+        self.cross += np.hstack([states, wide], dtype=np.float64).T @ wanted
+        self.rows += len(states)
+
+    def solve(self, penalty: float) -> "Readout":
+        """Return the readout with the least mean square error + penalty × Σ weight².
+
+        Its outputs are whole numbers, so give the targets in units as fine as you need.
+        """
+        if not (penalty > 0 and self.rows):
+            raise ArgumentError("a readout needs a penalty above 0, and rows to learn from.")
+        penalties = np.r_[np.full(self.gram.size - 1, penalty * self.rows), 0]
+        return Readout.quantize(
+            solve_ridge(self.gram.matrix(), self.cross, penalties), self.neurons
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +97,16 @@ class Readout:
             biases.astype(np.int64),
         )
 
-    def apply(self, state: Integers, values: Integers, outputs: int | None = None) -> Integers:
+    def apply(
+        self, state: Integers, values: Integers | None = None, outputs: int | None = None
+    ) -> Integers:
         """Return the first `outputs` outputs, by default all, for one row or for a batch."""
         first = slice(outputs)
         # Sums below 2^53 are exact in floating point, where NumPy multiplies far faster.
         from_state = (state @ self.state_weights[first].T.astype(np.float64)).astype(np.int64)
-        from_values = values.astype(np.int64) @ self.value_weights[first].T
-        total: Integers = from_values + (from_state << self.lifts[first]) + self.biases[first]
+        total: Integers = (from_state << self.lifts[first]) + self.biases[first]
+        if values is not None:
+            total += values.astype(np.int64) @ self.value_weights[first].T
         return total >> FRACTION_BITS
 
     def to_part(self) -> Part:
@@ -93,6 +124,10 @@ class Readout:
         fits = _fits(readout.lifts, readout.value_weights, biases)
         require(fits and (readout.state_weights >= -_MOST_STATE_WEIGHT).all(), "readout")
         return readout
+
+
+def _within(integers: Integers, most: int) -> bool:
+    return -most <= int(integers.min(initial=0)) and int(integers.max(initial=0)) <= most
 
 
 def _fits(lifts: Floats | Integers, values: Floats | Integers, biases: Floats | Integers) -> bool:

@@ -19,6 +19,12 @@ def unrest(windows: Integers) -> Floats:
     return np.asarray(np.abs(np.diff(windows)).mean(axis=-1))
 
 
+def _power(spreads: Floats, first: int) -> float:
+    """Return the power of the steps ahead by which spreads grow, from `first` ahead to the end."""
+    near, far = spreads[first - 1], spreads[-1]
+    return float(np.log(far / near) / np.log(len(spreads) / first)) if far > near > 0 else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Intervals:
     """Half-widths, in the stepper's integers, for each unit of recent unrest plus `calm`."""
@@ -43,10 +49,10 @@ class Intervals:
         caution = 1 + _FEW_ERRORS / independent_origins(errors, np.arange(horizon) + 1)
         spreads = np.maximum.accumulate(caution * np.nanquantile(sizes, _COVERAGES, axis=0), axis=1)
         spreads[0] = 0
-        half = (horizon + 1) // 2
-        near, far = spreads[:, half - 1].sum(), spreads[:, -1].sum()
-        growth = np.log(far / near) / np.log(horizon / half) if far > near > 0 else 0
-        return cls(spreads, calm, float(np.clip(growth, persistence / 2, 1)))
+        # A random walk's errors grow with the root of the steps, which few errors may not show.
+        usual, half = spreads[_COVERAGES.index(0.8)], (horizon + 1) // 2
+        walking = persistence / 2 if horizon == 1 else min(persistence / 2, _power(usual, 1))
+        return cls(spreads, calm, min(max(_power(usual, half), walking), 1.0))
 
     def widths(self, window: Integers, coverage: float, most: Integers) -> Floats:
         """Return a half-width for each step ahead. Growth past the horizon stops at `most`."""

@@ -129,7 +129,9 @@ class _Spectrum:
     def _is_sharp(self, season: Season) -> bool:
         """Tell a season from a cycle of varying length, such as sunspots', whose peak is broad."""
         lines = np.arange(1, season.harmonics + 1)[:, None] / float(season.period)
-        beside = self._at(lines + np.array([-4, -3, -2, -1, 1, 2, 3, 4]) / self.count)
+        offsets, cycles = np.array([-4, -3, -2, -1, 1, 2, 3, 4]), self.count / float(season.period)
+        is_no_line = np.abs(offsets - cycles * np.rint(offsets / cycles)) > 0.7
+        beside = self._at(lines + offsets[is_no_line] / self.count)
         return bool(self._at(lines).mean() > (6 + 15 / season.harmonics**0.5) * beside.mean())
 
     def _at(self, frequencies: Floats) -> Floats:

@@ -60,11 +60,11 @@ class Fold:
     def lesson(self, ahead: Integers) -> Lesson:
         """Sum the training rows, with the values `ahead` of each as its targets."""
         encoder = self.encoder
-        sums = Sums(encoder.neurons, encoder.lags * encoder.channels, len(ahead))
+        sums = Sums(encoder.neurons, len(ahead), encoder.lags * encoder.channels)
         first, stop = self.first + self.layout.warm_up - 1, self.split - int(ahead[-1])
         for origins, neurons, windows in self.features(first, stop):
             targets = self.adjusted[origins[:, None] + ahead]
-            sums.add(neurons, windows.clip(-MOST_WIDE, MOST_WIDE), targets)
+            sums.add(neurons, targets, windows.clip(-MOST_WIDE, MOST_WIDE))
         seen = self.adjusted[self.first : self.split]
         shape = encoder.neurons, encoder.lags, encoder.channels
         summary = float(seen.mean()), _drift(seen)
