@@ -66,3 +66,16 @@ def cli(capsys):
         return outcome
 
     return run
+
+
+@pytest.fixture(scope="session")
+def penguin_files():
+    return ROOT / "examples/penguins/train.csv", ROOT / "examples/penguins/test.csv"
+
+
+@pytest.fixture
+def penguins(penguin_files):
+    """The training rows as a pandas frame: numbers, categories and gaps."""
+    import pandas as pd
+
+    return pd.read_csv(penguin_files[0])

@@ -1,22 +1,10 @@
 """Hyperdimensional computing: learn from few examples, then run bit for bit on a microcontroller.
 
 Names are imported when first used, so that the command line starts without NumPy.
+__init__.pyi lists them again for type checkers.
 """
 
-from typing import TYPE_CHECKING, Any
-
-from hyperbit.errors import HyperbitError
-
-if TYPE_CHECKING:
-    from hyperbit.core import cpu, theory
-    from hyperbit.core.accumulator import Accumulator
-    from hyperbit.core.algebra import bind, bundle, distance, pairwise_distances, permute
-    from hyperbit.core.hypervectors import Hypervectors, stack
-    from hyperbit.core.memory import ItemMemory, Match
-    from hyperbit.core.space import Space
-    from hyperbit.encoders.levels import LevelEncoder
-    from hyperbit.encoders.ngrams import NgramEncoder
-    from hyperbit.loading import load
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -26,17 +14,22 @@ _NAMES_BY_MODULE = {
     "core.algebra": ["bind", "bundle", "distance", "pairwise_distances", "permute"],
     "core.hypervectors": ["Hypervectors", "stack"],
     "core.memory": ["ItemMemory", "Match"],
+    "core.noise": ["flip_bits", "stick_bits"],
     "core.space": ["Space"],
     "encoders.levels": ["LevelEncoder"],
+    "encoders.neuron": ["GraphNeuron"],
     "encoders.ngrams": ["NgramEncoder"],
     "encoders.reservoir": ["Reservoir"],
+    "errors": ["HyperbitError"],
     "loading": ["load"],
     "models.classifier": ["Classifier"],
     "models.faults": ["FaultMonitor"],
     "models.forecaster": ["Forecaster"],
     "symbolic.automata": ["Automaton"],
+    "symbolic.substrings": ["match", "offset_profile"],
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

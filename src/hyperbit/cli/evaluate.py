@@ -55,19 +55,18 @@ def run(
             evaluation = Evaluation.of(classifier.with_bit_errors(bit_errors, seed), source)
     if unseen := evaluation.unseen_labels:
         note(f"the model has no class for these labels, which count as wrong: {listed(unseen)}.")
-    (print_json if as_json else _print_figures)(evaluation.describe())
+    if as_json:
+        print_json(evaluation.describe())
+    else:
+        _print_figures(evaluation.describe(), evaluation.class_table())
 
 
-def _print_figures(figures: dict[str, Any]) -> None:
-    classes, confusions = figures.pop("classes"), figures.pop("confusions")
-    print_facts(figures | {name: f"{figures[name]:.2%}" for name in figures if "accuracy" in name})
+def _print_figures(figures: dict[str, Any], class_table: list[list[str]]) -> None:
+    confusions = figures.pop("confusions")
+    shares = {name: f"{figures[name]:.2%}" for name in figures if "accuracy" in name}
+    print_facts(figures | shares | {"classes": None})
     print()
-    shares = ("precision", "recall", "f1")
-    rows = [
-        [label, f"{of['rows']:,}", *("-" if of[s] is None else f"{of[s]:.1%}" for s in shares)]
-        for label, of in classes.items()
-    ]
-    print_table([["class", "rows", *shares], *rows])
+    print_table(class_table)
     if confusions:
         print()
         rows = [list(confusion.values()) for confusion in confusions[:_CONFUSIONS_SHOWN]]

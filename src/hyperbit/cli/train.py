@@ -1,13 +1,12 @@
 """hyperbit train"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from hyperbit.cli.files import (
     Ignore,
-    LabelledData,
     ModelOutput,
     Seed,
     Target,
@@ -20,7 +19,10 @@ from hyperbit.cli.progress import progress_bars
 
 
 def run(
-    data: LabelledData,
+    data: Annotated[
+        list[Path],
+        typer.Argument(metavar="DATA...", help="Tables, .ts files, or a folder of text."),
+    ],
     output: ModelOutput,
     target: Target = None,
     ignore: Ignore = "",
@@ -41,33 +43,28 @@ def run(
     like: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Share its encoder, so as to merge.")
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Learn each file on this Dask cluster.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Train a classifier on a table, on texts or on series."""
     from hyperbit.models.classifier import Classifier
-    from hyperbit.readers.examples import LabelledFile
-    from hyperbit.readers.streams import can_reread
+    from hyperbit.readers.examples import LabelledFile, data_files, one_after_another
 
-    check_model_output(output, [data])
+    files = data_files(data)
+    check_model_output(output, files)
     other = load_model(like, Classifier) if like else None
-    model = Classifier(
-        learner,
-        dim=dim,
-        bits=bits,
-        ngram=ngram,
-        window=window,
-        max_bytes=max_bytes,
-        like=other,
-        seed=seed,
-    )
-    source = LabelledFile(data, target, split_names(ignore))
-    if other:
-        source.target, source.encoder = target or other.target, other.encoder
+    encoder, target = (other.encoder, target or other.target) if other else (None, target)
+    sources = [LabelledFile(file, target, split_names(ignore), encoder) for file in files]
+    settings: dict[str, Any] = {"dim": dim, "bits": bits, "ngram": ngram, "window": window}
+    settings |= {"max_bytes": max_bytes, "like": other, "seed": seed}
     with progress_bars():
-        if data.is_dir() or can_reread(data):
-            model.fit_batches(source)
+        if scheduler:
+            from hyperbit.dask import fit_files
+
+            model = fit_files(scheduler, sources, learner, **settings)
         else:
-            batches = list(source())  # a pipe cannot be read twice
-            model.fit_batches(lambda: batches)
+            model = Classifier(learner, **settings).fit_batches(one_after_another(sources))
         model.save(output)
     print_facts(model.describe())

@@ -7,6 +7,7 @@ from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
 
 _NEWTON_STEPS = 30
+_LEAST_LEAD_KEPT = 0.25
 
 
 def probabilities(scores: Array, sharpness: float) -> Floats:
@@ -42,21 +43,33 @@ def fit_sharpness(scores: Floats, labels: Integers) -> float:
 def sharpness_from_sums(weights: ClassWeights, statistics: ClassStatistics) -> float:
     """Return the sharpness of weights that are like the class means, with no rows to try."""
     directions = weights.values.astype(np.float64)
-    return gaussian_sharpness(directions, statistics.new_row_scores(directions), statistics)
+    return modelled_sharpness(directions, statistics.new_row_scores(directions), statistics)
 
 
-def gaussian_sharpness(
-    directions: Floats, mean_scores: Floats, statistics: ClassStatistics, inflation: float = 1.0
+def modelled_sharpness(
+    directions: Floats, new_scores: Floats, statistics: ClassStatistics, inflation: float = 1.0
 ) -> float:
-    """Return the sharpness that is right if a class's lead over its nearest rival is Gaussian."""
+    """Return the rate at which the odds fall if a class's lead over its rival is Laplacian.
+
+    Real leads have such tails; taking them for Gaussian gives far too much confidence.
+    `new_scores` are the mean scores expected of each class's new rows, and `inflation` is how many
+    times more those rows' scores vary than the training rows' do.
+    """
     classes = np.arange(len(directions))
-    leads = mean_scores.diagonal()[:, None] - mean_scores
-    leads[classes, classes] = np.inf
-    rivals = leads.argmin(axis=1)
+    seen_scores = statistics.means @ directions.T
+    rivals = (seen_scores - np.diag(np.full(len(classes), np.inf))).argmax(axis=1)
     shares = statistics.counts / statistics.counts.sum()
-    lead = shares @ leads[classes, rivals].clip(0)
+    seen_lead, lead = (
+        shares @ (s.diagonal() - s[classes, rivals]) for s in (seen_scores, new_scores)
+    )
+    lead = max(lead, _LEAST_LEAD_KEPT * seen_lead)
+    if lead <= 0:
+        return 0.0
     variance = inflation * shares @ statistics.variances(directions - directions[rivals])
-    return float(2 * lead / variance) if len(classes) > 1 and lead else 0.0
+    # One imagined row a class misses by the whole lead, since a few rows show too little spread.
+    spare = statistics.counts.sum() - len(classes)
+    variance = (spare * variance + len(classes) * lead**2) / (spare + len(classes))
+    return float((2 / variance) ** 0.5)
 
 
 def brier_scores(shares: Floats, labels: Integers) -> Floats:

@@ -12,6 +12,7 @@ from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
 
 _DEVIATIONS = 2.5
+_SPREAD_OF_ONE_ROW = 0.15
 _LEAST_SHARE = 0.25  # of a class's usual similarity, however much that varies
 
 
@@ -28,6 +29,8 @@ class Familiarity:
         directions = bundles.values.astype(np.float64)
         usual = statistics.new_row_scores(directions).diagonal()
         spread = np.sqrt(statistics.variances(directions))
+        # A few rows show less spread than there is.
+        spread = np.maximum(spread, usual * _SPREAD_OF_ONE_ROW / np.sqrt(statistics.counts))
         floors = np.maximum(usual - _DEVIATIONS * spread, _LEAST_SHARE * usual)
         return cls(bundles, np.ceil(floors).astype(np.int64))
 

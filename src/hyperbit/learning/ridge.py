@@ -4,7 +4,7 @@ import numpy as np
 
 from hyperbit.arrays import Floats
 from hyperbit.core.space import Space
-from hyperbit.learning.calibration import gaussian_sharpness
+from hyperbit.learning.calibration import modelled_sharpness
 from hyperbit.learning.margin import rare_class_lifts
 from hyperbit.learning.signs import fit_signs
 from hyperbit.learning.statistics import ClassStatistics
@@ -36,12 +36,14 @@ def ridge_class_weights(statistics: ClassStatistics, bits: int) -> tuple[ClassWe
     penalty = float(np.clip(penalty / dim, *_PENALTY_BOUNDS)) * dim
     weights, freedom, _ = _solve_classes(gram, statistics, penalty)
 
-    weights *= rare_class_lifts(statistics.counts)[:, None]
+    # In full, the lift would raise a rare class's noise above the others' signal.
+    lifts = np.sqrt(rare_class_lifts(statistics.counts))
+    weights *= lifts[:, None]
     # Left out of the fit, a row's error would be this many times larger.
     optimism = rows / max(rows - freedom, 1e-3)
-    targets = np.diag(rare_class_lifts(statistics.counts))
+    targets = np.diag(lifts)
     mean_scores = targets - optimism * (targets - statistics.means @ weights.T)
-    sharpness = gaussian_sharpness(weights, mean_scores, statistics, optimism**2)
+    sharpness = modelled_sharpness(weights, mean_scores, statistics, optimism**2)
     if bits == 8:
         quantized, step = ClassWeights.quantized(weights)
     else:

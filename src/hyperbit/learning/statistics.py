@@ -13,6 +13,7 @@ from hyperbit.storage.part import Part, narrowest, require
 
 SAMPLED_BITS = 256
 """A Gram matrix of so many bits is enough to estimate how scores spread."""
+_NEARER = 0.75
 
 
 @dataclass(eq=False)
@@ -62,9 +63,13 @@ class ClassStatistics:
         """
         means = self.means
         squares = np.maximum(np.square(means).sum(axis=1), 1)
-        # A row's distance from the mean, which a class of one row must take from the others.
+        # A row's squared distance from its class's mean. Where no class has two rows to show it,
+        # rows are taken to be somewhat nearer to their own class than to the others.
+        apart = self.dim - (np.square(means.sum(axis=0)).sum() - squares.sum()) / max(
+            len(means) * (len(means) - 1), 1
+        )
         scatter = self.counts * (self.dim - squares)
-        pooled = (scatter.sum() + self.dim / 2) / (self.counts.sum() - len(means) + 1)
+        pooled = (scatter.sum() + _NEARER * apart) / (self.counts.sum() - len(means) + 1)
         scatter = np.where(self.counts > 1, scatter / np.maximum(self.counts - 1, 1), pooled)
         scores: Floats = means @ directions.T
         scores[np.diag_indices_from(scores)] *= np.maximum(1 - scatter / self.counts / squares, 0)

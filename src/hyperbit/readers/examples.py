@@ -1,7 +1,8 @@
 """A classifier's examples from a table, a .ts file or a folder of text, in batches."""
 
+import glob
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from hyperbit.encoders.base import Encoder
 from hyperbit.encoders.series import WindowEncoder
 from hyperbit.errors import DataError, quoted
 from hyperbit.readers.series import read_series_batches
+from hyperbit.readers.streams import can_reread
 from hyperbit.readers.tables import read_batches
 from hyperbit.readers.text import read_lines, read_text_folder
 from hyperbit.schema.table import Table
@@ -45,6 +47,36 @@ class LabelledFile:
             yield table.drop([self.target, *self.ignore]), table.column(self.target)
 
 
+def one_after_another(files: Sequence[LabelledFile]) -> Callable[[], Iterator[tuple[Any, Any]]]:
+    """Return the files as one source. A pipe cannot be read twice, so its rows are kept."""
+    kept = {
+        n: list(f()) for n, f in enumerate(files) if not (f.path.is_dir() or can_reread(f.path))
+    }
+
+    def source() -> Iterator[tuple[Any, Any]]:
+        for number, file in enumerate(files):
+            file.target = file.target or files[0].target
+            yield from kept[number] if number in kept else file()
+
+    return source
+
+
+def data_files(paths: Sequence[Path]) -> list[Path]:
+    """Return the paths, with each pattern and each folder of tables replaced by its files."""
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            entries = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+            are_tables = all(_is_table(entry) and entry.is_file() for entry in entries)
+            found = entries if are_tables else []
+        else:
+            found = [] if path.exists() else list(map(Path, glob.glob(str(path))))  # noqa: PTH207
+        files += sorted(found) or [path]
+    if len({file.resolve() for file in files}) < len(files):
+        raise DataError("a file is named twice, so its rows would count twice. Name it once.")
+    return files
+
+
 def read_examples(path: Path, encoder: Encoder) -> Iterator[Any]:
     """Yield the examples in a file or folder, as a model with this encoder takes them."""
     if path.is_dir():
@@ -52,14 +84,22 @@ def read_examples(path: Path, encoder: Encoder) -> Iterator[Any]:
         return (texts for texts, _ in read_text_folder(path))
     if _holds_series(path, encoder):
         return (series for series, _ in read_series_batches(path))
-    if encoder.kind == "text" and not _TABLE_SUFFIXES & {s.lower() for s in path.suffixes}:
+    if encoder.kind == "text" and not _is_table(path):
         return read_lines(path)
     tables = read_batches(path, expect=_columns(encoder))
     return map(Slider(encoder.window), tables) if isinstance(encoder, WindowEncoder) else tables
 
 
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_table(path: Path) -> bool:
+    return _suffix(path) in _TABLE_SUFFIXES
+
+
 def _holds_series(path: Path, encoder: Encoder | None) -> bool:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = _suffix(path)
     if encoder is None:
         return suffix == ".ts"
     if encoder.kind == "series" and suffix in _TABLE_SUFFIXES:

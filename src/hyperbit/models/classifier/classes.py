@@ -17,6 +17,7 @@ from hyperbit.storage.part import Part, require
 
 _FEW_VALUES = 20
 _FEWEST_FRACTIONS = 6
+_GAPS_ALLOWED = 1.05
 
 Value = bool | int | float | str
 
@@ -97,13 +98,19 @@ def read_labels(y: Any) -> tuple[Classes, Integers]:
     return classes, classes.places(labels)
 
 
-def refuse_continuous(classes: Classes, counts: Integers, target: str | None) -> None:
-    """Raise if the labels are plainly measurements: many fractions, or scattered rare numbers."""
+def refuse_continuous(
+    classes: Classes, counts: Integers, target: str | None, *, is_all: bool
+) -> None:
+    """Raise if the labels are plainly measurements: many fractions, or scattered rare numbers.
+
+    Without `is_all`, these rows may show only a few of many numbered classes.
+    """
     sizes = [size for size in map(_size, classes.labels) if size is not None]
     if len(sizes) < len(classes):
         return
     if all(size.is_integer() for size in sizes):
-        are_numbered = max(sizes) - min(sizes) < len(sizes) or max(map(abs, sizes)) < len(sizes)
+        most = _GAPS_ALLOWED * len(sizes) if is_all else MAX_CLASSES
+        are_numbered = max(sizes) - min(sizes) < most
         is_continuous = len(sizes) > _FEW_VALUES and not are_numbered and (counts < 3).mean() > 0.1
     else:
         is_continuous = len(sizes) > min(_FEW_VALUES, max(counts.sum() / 2, _FEWEST_FRACTIONS))

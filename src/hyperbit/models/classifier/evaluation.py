@@ -1,6 +1,7 @@
 """How well a classifier does on labelled examples."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,11 +31,15 @@ class Evaluation:
     @classmethod
     def of(cls, model: Classifier, source: Source) -> "Evaluation":
         evaluation = cls(model)
-        for batch in batches_of(source, model.encoder.kind, "rows evaluated"):
-            evaluation.add(batch)
+        for _ in evaluation.adding(source):
+            pass
         return evaluation
 
-    def add(self, batch: Batch) -> Batch:
+    def adding(self, source: Source) -> Iterator[Batch]:
+        """Evaluate the source's batches, and yield each as the model saw it."""
+        return map(self._add, batches_of(source, self.model.encoder.kind, "rows evaluated"))
+
+    def _add(self, batch: Batch) -> Batch:
         known, window = self.model.knowledge, self.model.settings.window
         if window and isinstance(batch.examples, Table):
             self._slider = self._slider or Slider(window)
@@ -84,6 +89,15 @@ class Evaluation:
             }
             for label in Classes.of({label: label for label in rows | predicted}).labels
         }
+
+    def class_table(self) -> list[list[str]]:
+        """Return `by_class` as text to show, with a header."""
+        shares = ("precision", "recall", "f1")
+        rows = (
+            [label, f"{of['rows']:,}", *("-" if of[s] is None else f"{of[s]:.1%}" for s in shares)]
+            for label, of in self.by_class().items()
+        )
+        return [["class", "rows", *shares], *rows]
 
     def describe(self) -> dict[str, Any]:
         classes = self.by_class()

@@ -1,7 +1,5 @@
 """The learners in the form that a trial runs them."""
 
-import numpy as np
-
 from hyperbit.arrays import Array, Integers
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.learning.bundle import bundle_weights
@@ -9,6 +7,7 @@ from hyperbit.learning.margin import fit_margin, lift_rare_classes
 from hyperbit.learning.signs import fit_signs
 from hyperbit.learning.statistics import class_sums
 from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.classifier.sample import even_sample
 from hyperbit.models.classifier.trials import Fit
 
 _SIGN_ROWS = 4096
@@ -40,5 +39,4 @@ def in_bits(
     """Return real weights in 8 bits, or in 1 bit fitted to some of `rows`, and a step's size."""
     if bits == 8:
         return ClassWeights.quantized(weights)
-    spread = np.linspace(0, len(rows) - 1, min(len(rows), _SIGN_ROWS)).astype(np.intp)
-    return fit_signs(weights, vectors[rows[spread]].bipolar)
+    return fit_signs(weights, vectors[rows[even_sample(len(rows), _SIGN_ROWS)]].bipolar)

@@ -16,7 +16,7 @@ from hyperbit.errors import ArgumentError, MergeError, NotFittedError
 from hyperbit.learning.calibration import probabilities
 from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
-from hyperbit.models.classifier.batches import Source, encoded, labelled
+from hyperbit.models.classifier.batches import Source, batches_of, encoded
 from hyperbit.models.classifier.budget import device_bytes
 from hyperbit.models.classifier.explanation import Explanation, contributions
 from hyperbit.models.classifier.inputs import KINDS
@@ -149,9 +149,14 @@ class Classifier(StoredModel):
     def score(self, X: Any, y: Any) -> float:
         """Return the share of examples that get their own label."""
         known = self.knowledge
-        batch = labelled(X, y, known.encoder.kind)
+        (batch,) = batches_of(_once(X, y), known.encoder.kind, "rows evaluated")
         labels = known.classes.places(batch.classes.labels)[batch.labels]
         return float((_scores(known, batch.examples).argmax(axis=1) == labels).mean())
+
+    def without_training(self) -> "Classifier":
+        """Return a smaller copy that can only predict."""
+        known = self.knowledge
+        return self._knowing(replace(known, sums=None, margin=None, solved=known.solution))
 
     def with_bit_errors(self, rate: float, seed: int = 0) -> "Classifier":
         """Return a copy with each stored bit of the class weights flipped with chance `rate`."""

@@ -1,5 +1,6 @@
 """Bounded samples of a stream, and the order in which rows are learnt."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -22,14 +23,17 @@ _SHARE_KEPT_BY_CLASS = 4  # a quarter of a sample is shared out equally
 _USUAL_REPEATS = 4
 
 
-def sample_of(batches: Iterable[Batch]) -> tuple[Batch, Integers]:
-    """Return all the rows or, past a bound, a sample; and how many rows each class really has."""
+def sample_of(batches: Iterable[Batch], share: float = 1.0) -> tuple[Batch, Integers]:
+    """Return all the rows or, past a bound, a sample; and how many rows each class really has.
+
+    `share` lowers the bound, for one of several samples that will be joined.
+    """
     held: list[Batch] = []
     classes, counts, draws, limit = Classes(), np.zeros(0, np.int64), np.zeros(0, np.uint64), 0
     for batch in batches:
         if not limit:
             limit = _SAMPLE_CELLS // cells_each(batch.examples)
-            limit = min(max(limit, _FEWEST_SAMPLE_ROWS), _SAMPLE_ROWS)
+            limit = math.ceil(share * min(max(limit, _FEWEST_SAMPLE_ROWS), _SAMPLE_ROWS))
         draws = np.concatenate([draws, _draws(int(counts.sum()), len(batch.labels))])
         known, classes = classes, classes | batch.classes
         old_counts, counts = counts, np.zeros(len(classes), np.int64)
@@ -100,9 +104,15 @@ class VectorPool:
 def lowest_draws(draws: Array, labels: Integers, limit: int) -> Integers:
     """Return the `limit` rows with the lowest draws, but keep each class's share of a quarter."""
     order = draws.argsort(kind="stable")
-    floor = max(limit // _SHARE_KEPT_BY_CLASS // len(np.unique(labels)), 1)
+    classes = len(np.unique(labels))
+    floor = max(limit // _SHARE_KEPT_BY_CLASS // classes, 1)
     is_spare = ranks_within(labels[order]) >= floor
-    return np.sort(order[is_spare.argsort(kind="stable")[:limit]])
+    return np.sort(order[is_spare.argsort(kind="stable")[: max(limit, classes)]])
+
+
+def even_sample(rows: int, most: int) -> Integers:
+    """Return up to `most` of the rows, evenly spaced."""
+    return np.linspace(0, rows - 1, min(rows, most)).astype(np.intp)
 
 
 def schedule_of(hashes: Words, labels: Integers) -> Integers:

@@ -7,20 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from hyperbit.arrays import Integers
-from hyperbit.core.hypervectors import stack
+from hyperbit.core.hypervectors import Hypervectors, stack
 from hyperbit.encoders.base import Encoder
 from hyperbit.errors import DataError, quoted
-from hyperbit.learning.calibration import sharpness_from_sums
+from hyperbit.learning.calibration import fit_sharpness, sharpness_from_sums
 from hyperbit.learning.margin import epochs_for, fit_margin, lift_rare_classes
 from hyperbit.learning.rehearsal import continue_margin, rehearsed
 from hyperbit.learning.statistics import ClassStatistics
+from hyperbit.learning.weights import ClassWeights
 from hyperbit.models.classifier.batches import Batch, Source, batches_of, encoded
 from hyperbit.models.classifier.classes import Classes, refuse_continuous
 from hyperbit.models.classifier.fits import in_bits
 from hyperbit.models.classifier.knowledge import Knowledge, MarginState, Solution, gram_bits
-from hyperbit.models.classifier.sample import VectorPool, sample_of, schedule_of
+from hyperbit.models.classifier.sample import VectorPool, even_sample, sample_of, schedule_of
 from hyperbit.models.classifier.search import Plan, make_plan
 from hyperbit.models.classifier.settings import Settings, check_size
+from hyperbit.models.classifier.trials import FEWEST_HELD_OUT
 from hyperbit.models.classifier.windows import training_windows
 
 _STAND_INS = 4096
@@ -34,7 +36,7 @@ def train(source: Source, settings: Settings, given: Encoder | None, *, is_all: 
         plan = Plan(given, settings.bits or 8)
     else:
         sample, counts = sample_of(lessons(source, settings, kind, "rows read"))
-        refuse_continuous(sample.classes, counts, sample.target)
+        refuse_continuous(sample.classes, counts, sample.target, is_all=is_all and not given)
         if len(counts) == 1 and is_all and settings.learner == "margin":
             raise DataError(
                 f"every row has the label {quoted(sample.classes.labels[0])}, and one class leaves "
@@ -77,7 +79,7 @@ def learn(old: Knowledge, batches: Iterable[Batch]) -> Knowledge:
                 pool.add(vectors, labels[rows])
         target = target or batch.target
     if len(classes) > len(old.classes) + 1:
-        refuse_continuous(classes, sums.counts, target)
+        refuse_continuous(classes, sums.counts, target, is_all=False)
     new = Knowledge(old.learner, old.bits, old.encoder, classes, target, sums)
     return _with_margin(new, old, old.margin, pool) if old.margin else new
 
@@ -100,10 +102,12 @@ def _with_margin(new: Knowledge, old: Knowledge, state: MarginState, pool: Vecto
         start = np.zeros((classes, vectors.dim), np.float32)
         start[places] = state.weights
         known = old.statistics.placed(places, classes)
+        some = schedule[even_sample(len(schedule), _STAND_INS)]
+        old_labels = old.classes.places(new.classes.labels)[labels[some]]
+        state = _recalibrated(state, old, vectors[some], old_labels)
         weights = continue_margin(start, known, vectors, labels, schedule, state.margin)
         if new.bits == 1:
-            some = vectors[schedule[:: len(schedule) // _STAND_INS + 1]]
-            vectors = stack([some, rehearsed(known, _STAND_INS)[0]])
+            vectors = stack([vectors[some], rehearsed(known, _STAND_INS)[0]])
             schedule = np.arange(len(vectors))
     quantized, step = in_bits(weights, new.bits, vectors, schedule)
     if state.sharpness is None:
@@ -112,3 +116,16 @@ def _with_margin(new: Knowledge, old: Knowledge, state: MarginState, pool: Vecto
         sharpness = state.sharpness * step
     solved = Solution(quantized, sharpness)
     return replace(new, margin=replace(state, weights=weights), solved=solved)
+
+
+def _recalibrated(
+    state: MarginState, old: Knowledge, vectors: Hypervectors, labels: Integers
+) -> MarginState:
+    """New rows of old classes are a fair test until they are learnt: correct the sharpness."""
+    rows = np.flatnonzero(labels >= 0)
+    if state.sharpness is None or len(rows) < FEWEST_HELD_OUT:
+        return state
+    weights, step = ClassWeights.quantized(state.weights)
+    seen = fit_sharpness(step * weights.scores(vectors[rows]), labels[rows])
+    trust = len(rows) / (len(rows) + min(int(old.statistics.counts.sum()), _STAND_INS))
+    return replace(state, sharpness=trust * seen + (1 - trust) * state.sharpness)

@@ -21,7 +21,7 @@ Fit: TypeAlias = Callable[[Hypervectors, Integers, int, Integers], tuple[ClassWe
 
 FOLDS = 5
 _HELD_OUT_WANTED = 1200
-_FEWEST_HELD_OUT = 12
+FEWEST_HELD_OUT = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Validation:
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(used)
         ]
         self.is_usable = (
-            classes > 1 and sum(len(held) for _, held in self.splits) >= _FEWEST_HELD_OUT
+            classes > 1 and sum(len(held) for _, held in self.splits) >= FEWEST_HELD_OUT
         )
         self._vectors: dict[Encoder, Hypervectors] = {}
         self._trials = 0

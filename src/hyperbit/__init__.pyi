@@ -1,0 +1,29 @@
+from hyperbit.core import cpu as cpu
+from hyperbit.core import theory as theory
+from hyperbit.core.accumulator import Accumulator as Accumulator
+from hyperbit.core.algebra import bind as bind
+from hyperbit.core.algebra import bundle as bundle
+from hyperbit.core.algebra import distance as distance
+from hyperbit.core.algebra import pairwise_distances as pairwise_distances
+from hyperbit.core.algebra import permute as permute
+from hyperbit.core.hypervectors import Hypervectors as Hypervectors
+from hyperbit.core.hypervectors import stack as stack
+from hyperbit.core.memory import ItemMemory as ItemMemory
+from hyperbit.core.memory import Match as Match
+from hyperbit.core.noise import flip_bits as flip_bits
+from hyperbit.core.noise import stick_bits as stick_bits
+from hyperbit.core.space import Space as Space
+from hyperbit.encoders.levels import LevelEncoder as LevelEncoder
+from hyperbit.encoders.neuron import GraphNeuron as GraphNeuron
+from hyperbit.encoders.ngrams import NgramEncoder as NgramEncoder
+from hyperbit.encoders.reservoir import Reservoir as Reservoir
+from hyperbit.errors import HyperbitError as HyperbitError
+from hyperbit.loading import load as load
+from hyperbit.models.classifier import Classifier as Classifier
+from hyperbit.models.faults import FaultMonitor as FaultMonitor
+from hyperbit.models.forecaster import Forecaster as Forecaster
+from hyperbit.symbolic.automata import Automaton as Automaton
+from hyperbit.symbolic.substrings import match as match
+from hyperbit.symbolic.substrings import offset_profile as offset_profile
+
+__version__: str

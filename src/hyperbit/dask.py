@@ -1,0 +1,123 @@
+"""Training and prediction over a Dask data frame, a bag or a set of files.
+
+The encoder is fitted once, on a sample of every partition. Each partition is then learnt by itself
+and the results are merged, which gives exactly the sums that one process would have.
+"""
+
+import copy
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hyperbit.errors import ArgumentError, DataError, import_extra
+from hyperbit.models.classifier import Classifier
+from hyperbit.models.classifier.batches import Source, batches_of
+from hyperbit.models.classifier.sample import sample_of
+from hyperbit.readers.examples import LabelledFile
+
+_dask = import_extra("dask", "dask")
+_SECONDS_TO_CONNECT = 15
+
+
+def fit(
+    data: Any, target: str | None = None, learner: str | None = None, **settings: Any
+) -> Classifier:
+    """Train on a frame, or a bag of dicts, that has the column `target`; or on a bag of pairs.
+
+    A pair is (example, label). The other arguments are `Classifier`'s, but the learner is "ridge"
+    (the default) or "bundle". The work runs wherever Dask is set to run it.
+    """
+    if not hasattr(data, "to_delayed") or (hasattr(data, "columns") and target is None):
+        raise ArgumentError("fit takes a Dask data frame and its target's name, or a Dask bag.")
+    sources = [_dask.delayed(_source)(part, target) for part in data.to_delayed()]
+    return _fit(sources, learner, settings)
+
+
+def fit_files(
+    address: str, files: Sequence[LabelledFile], learner: str | None = None, **settings: Any
+) -> Classifier:
+    """As `fit`, on the cluster at `address`, whose workers each read whole files by their paths."""
+    if files[0].target is None and not files[0].path.is_dir():
+        next(files[0](), None)  # settles the target, which must be the same for every file
+    sources = [replace(file, path=file.path.resolve(), target=files[0].target) for file in files]
+    with import_extra("distributed", "dask").Client(address, timeout=_SECONDS_TO_CONNECT):
+        return _fit(
+            [_dask.delayed(source, traverse=False) for source in sources], learner, settings
+        )
+
+
+def _fit(sources: Sequence[Any], learner: str | None, settings: dict[str, Any]) -> Classifier:
+    like = settings.get("like")
+    model = Classifier(learner or (like.learner if like else "ridge"), **settings)
+    if model.learner == "margin" or model.settings.window:
+        raise ArgumentError(
+            "partitions are learnt apart and then merged, so this needs the ridge or bundle "
+            "learner, and no window."
+        )
+    if like is None:
+        samples = _dask.compute(*(_dask.delayed(_sample)(s, len(sources)) for s in sources))
+        like = model.fit_batches(lambda: filter(None, samples))
+        model = Classifier(like=like)
+    blank = _dask.delayed(model, traverse=False)
+    shards = [_dask.delayed(_learn)(blank, source) for source in sources]
+    while len(shards) > 1:
+        pairs = (shards[first : first + 2] for first in range(0, len(shards), 2))
+        shards = [_dask.delayed(_merge)(*pair) for pair in pairs]
+    merged: Classifier | None = shards[0].compute()
+    if merged is None:
+        raise DataError("there are no examples. At least one row is needed.")
+    return merged
+
+
+def predict(model: Classifier, data: Any) -> Any:
+    """Return, lazily, a frame's predictions as a series with its index, or a bag's as a bag."""
+    shipped = _dask.delayed(model.without_training(), traverse=False)
+    if hasattr(data, "columns"):
+        kind = model.classes.dtype
+        meta = ("prediction", kind if kind.kind in "biuf" else object)
+        return data.map_partitions(_predict_frame, shipped, meta[1], meta=meta)
+    return data.map_partitions(_predict_items, shipped)
+
+
+def _source(partition: Any, target: str | None) -> Source:
+    if not hasattr(partition, "columns"):
+        partition = list(partition)
+        if partition and isinstance(partition[0], Mapping) == (target is None):
+            raise DataError(
+                "a bag holds (example, label) pairs, or else dicts with a named target."
+            )
+    if not len(partition):
+        return list
+    batch = (partition, target) if target else tuple(map(list, zip(*partition, strict=True)))
+    return functools.partial(list, [batch])
+
+
+def _has_rows(source: Source) -> bool:
+    return any(len(examples) for examples, _ in source())
+
+
+def _sample(source: Source, sources: int) -> tuple[Any, Any] | None:
+    if not _has_rows(source):
+        return None
+    sample = sample_of(batches_of(source, None, "rows read"), share=1 / sources)[0]
+    return sample.examples, sample.classes.array[sample.labels]
+
+
+def _learn(blank: Classifier, source: Source) -> Classifier | None:
+    return copy.copy(blank).partial_fit_batches(source) if _has_rows(source) else None
+
+
+def _merge(*models: Classifier | None) -> Classifier | None:
+    present = list(filter(None, models))
+    return functools.reduce(Classifier.merge, present) if present else None
+
+
+def _predict_frame(frame: Any, model: Classifier, dtype: Any) -> Any:
+    pandas = import_extra("pandas", "dask")
+    return pandas.Series(model.predict(frame), frame.index, dtype, "prediction")
+
+
+def _predict_items(items: Iterable[Any], model: Classifier) -> list[Any]:
+    examples = list(items)
+    return model.predict(examples).tolist() if examples else []

@@ -1,0 +1,161 @@
+"""hyperbit's classifier and encoders as scikit-learn estimators. They need the `sklearn` extra."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from hyperbit.arrays import Array, Floats
+from hyperbit.core.space import Space
+from hyperbit.errors import ArgumentError, import_extra, listed
+from hyperbit.models.classifier import Classifier
+from hyperbit.models.classifier.classes import read_labels
+from hyperbit.models.classifier.inputs import KINDS, kind_of
+from hyperbit.models.classifier.settings import Settings
+from hyperbit.schema.frames import is_from_frame_library
+
+import_extra("sklearn", "sklearn")
+
+from sklearn.base import (  # noqa: E402
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils.multiclass import check_classification_targets, unique_labels  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data  # noqa: E402
+
+_OUTPUTS = ("bits", "bipolar", "packed")
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        """Check arrays as scikit-learn does. Frames go by name; texts and series as they are."""
+        if self._kind(X, reset) != "table":
+            return X
+        if is_from_frame_library(X):
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        cells = X if hasattr(X, "dtype") else np.asarray(X, object)
+        has_words = cells.dtype.kind in "OU" and any(isinstance(cell, str) for cell in cells.flat)
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            dtype=object if has_words else "numeric",
+            ensure_all_finite=False if has_words else "allow-nan",
+            ensure_min_samples=2 if reset else 1,
+        )
+
+    def _kind(self, X: Any, reset: bool) -> str:
+        if reset:
+            # In scikit-learn, a list of equally long flat arrays is a table.
+            is_rows = isinstance(X, list) and len({np.shape(row) for row in X}) == 1
+            self._input = "table" if is_rows and np.ndim(X[0]) == 1 else kind_of(X)
+        return self._input
+
+
+class HDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """`hyperbit.Classifier`, with the same settings. `model_` is that model, to save or export."""
+
+    def __init__(
+        self,
+        learner: str = "margin",
+        *,
+        dim: int | None = None,
+        bits: int | None = None,
+        ngram: int | None = None,
+        max_bytes: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.learner = learner
+        self.dim = dim
+        self.bits = bits
+        self.ngram = ngram
+        self.max_bytes = max_bytes
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._checked(X, reset=True), _checked_labels(y)
+        self.model_ = Classifier(**self.get_params()).fit(X, y)
+        self.classes_ = unique_labels(y)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn more. Any batch may bring new classes, so `classes` can be left out."""
+        is_first = not hasattr(self, "model_")
+        X, y = self._checked(X, reset=is_first), _checked_labels(y)
+        known = [
+            labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None
+        ]
+        all_classes = unique_labels(y, *known)
+        model = Classifier(**self.get_params()) if is_first else self.model_
+        self.model_, self.classes_ = model.partial_fit(X, y), all_classes
+        return self
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        scores = self.model_.scores(self._checked(X, reset=False))
+        predictions: Array = self.classes_[self._columns()[scores.argmax(axis=1)]]
+        return predictions
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        learnt = self.model_.predict_proba(self._checked(X, reset=False))
+        shares = np.zeros((len(learnt), len(self.classes_)))
+        shares[:, self._columns()] = learnt
+        return shares
+
+    def _columns(self) -> Array:
+        """Where each of the model's classes is in `classes_`, which may hold more."""
+        declared, indices = read_labels(self.classes_)
+        return indices.argsort()[declared.places(self.model_.labels)]
+
+
+class HDEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
+    """Turns rows, texts or series into hypervectors, for any other estimator to learn from.
+
+    `output` is "bits" (0 and 1), "bipolar" (-1 and +1) or "packed" (eight bits a byte).
+    """
+
+    def __init__(
+        self, dim: int = 4096, *, ngram: int | None = None, output: str = "bits", seed: int = 0
+    ) -> None:
+        self.dim = dim
+        self.ngram = ngram
+        self.output = output
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.output not in _OUTPUTS:
+            raise ArgumentError(f"output must be one of: {listed(_OUTPUTS)}; not {self.output}.")
+        settings = Settings("bundle", self.dim, None, self.ngram, None, self.seed)
+        X = self._checked(X, reset=True)
+        kind = KINDS[self._input]
+        ladder = kind.ladder(kind.convert(X), Space(self.dim, self.seed), settings)
+        self.encoder_ = ladder.rungs[ladder.starts[-1]]
+        self._n_features_out = -(-self.dim // 8) if self.output == "packed" else self.dim
+        return self
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        examples = KINDS[self._input].convert(self._checked(X, reset=False))
+        vectors: Array = getattr(self.encoder_.encode(examples), self.output)
+        return vectors
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+def _checked_labels(y: Any) -> Any:
+    if y is None:
+        raise ArgumentError("HDClassifier requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    with np.errstate(invalid="ignore"):
+        check_classification_targets(labels)
+    return y if is_from_frame_library(y) and np.ndim(y) == 1 else labels  # a series has a name
