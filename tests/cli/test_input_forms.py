@@ -194,6 +194,23 @@ def test_forecast(cli, check):
 
 
 @every(MIXED)
+def test_faults(cli, check, tmp_path):
+    chance = random.Random(0)
+    rows = [["débit", "speed", "state"]]
+    for state in [0] * 150 + [3] * 40:
+        rows.append([round(chance.gauss(5 + state, 0.2), 3), chance.randrange(90, 99), state])
+    rows[9][0] = None
+    clean, model = replace(CLEAN, file="clean.csv").save(rows, tmp_path), tmp_path / "f.hb"
+
+    def run(data, form):
+        options = ["--target", "state", "--normal", 0, "--window", 4, *ignore_extra(form)]
+        cli("faults", "train", data, "-o", model, *options)
+        return [cli("faults", "check", model, file).out.lower() for file in (data, clean)]
+
+    assert check(rows, run)[0].splitlines()[-1].startswith("1,3,débit")
+
+
+@every(MIXED)
 def test_analogy(cli, check):
     rows = [["name", "capital", "zone"], ["Perú", "Lima", 5], ["Namibia", "Windhoek", 2]]
     answer = check(

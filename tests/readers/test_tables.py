@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import lzma
 import os
 import pickle
 import random
@@ -155,6 +156,8 @@ def test_a_list_in_a_cell_shows_no_decimal_comma(write):
         ('a,b\n"x\ny",1\n\nz,oops\n', 'line 5, column "b": "oops" is not a number'),
         ("a;b\nx;1,234\ny;2\n", r'line 2, column "b": "1,234" is ambiguous'),
         (b"\xd0\xcf\x11\xe0...", "old or encrypted Excel"),
+        (lzma.compress(b"a,b"), "compressed, but not by gzip"),
+        ('[{"a":1,"b":2}]', "is JSON"),
         (b"PK\x03\x04...", "not an xlsx workbook"),
         (b"PAR1\x15...", "damaged or unfinished Parquet"),
     ],

@@ -13,6 +13,12 @@ from hyperbit.schema.table import Table
 
 _BLOCKS_A_BATCH = 8
 """A block is about a megabyte of text, so this bounds a batch's memory however long its rows."""
+_FOREIGN = {
+    (b"\xd0\xcf\x11\xe0",): "an old or encrypted Excel file. Save it as plain xlsx or CSV",
+    (b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"(\xb5/\xfd"): "compressed, but not by gzip. Unpack it",
+    (b"ARROW1\0",): "an Arrow file. Save it as Parquet or CSV",
+    (b'{"', b'[{"', b"[\n  {"): "JSON. Save it as CSV or Parquet",
+}
 
 
 def read_table(path: str | Path, expect: Sequence[str] = ()) -> Table:
@@ -49,8 +55,8 @@ def _read_blocks(path: str | Path, expect: Sequence[str], *, live: bool) -> Iter
     signature = b""
     if is_file := can_reread(path):
         with open_bytes(path) as stream:
-            signature = stream.read(5)
-    if signature == b"PAR1\x15":  # the fifth byte tells it from a first column called PAR1
+            signature = stream.read(8)
+    if signature.startswith(b"PAR1\x15"):  # the fifth byte tells it from a first column called PAR1
         from hyperbit.readers.parquet import read_parquet
 
         return read_parquet(Path(path))
@@ -58,7 +64,8 @@ def _read_blocks(path: str | Path, expect: Sequence[str], *, live: bool) -> Iter
         from hyperbit.readers.xlsx import read_xlsx
 
         return read_xlsx(Path(path), expect)
-    if signature.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError(f"{path} is an old or encrypted Excel file. Save it as plain xlsx or CSV.")
+    for starts, description in _FOREIGN.items():
+        if signature.startswith(starts):
+            raise DataError(f"{path} is {description}.")
     read = partial(read_delimited, path, expect, live=live and not is_file)
     return tables_from(read, expect, source_name(path), again=is_file)

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from hyperbit.errors import DataError, LimitError, listed
 from hyperbit.limits import MAX_LINE_LENGTH, MAX_TEXT_LENGTH
-from hyperbit.readers.streams import open_bytes, source_name
+from hyperbit.readers.streams import can_reread, open_bytes, source_name
 
 _BLOCK_BYTES = 1 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -168,5 +168,5 @@ def _encoding(lines: bytes, path: str | Path) -> str:
 def _not_text(path: str | Path) -> DataError:
     return DataError(
         f"{source_name(path)} is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order "
-        "mark. Save it as UTF-8."
+        f"mark. Save it as UTF-8{'' if can_reread(path) else '; Parquet and xlsx cannot be piped'}."
     )
