@@ -6,6 +6,7 @@ from hyperbit.arrays import Floats, Integers
 
 _TRUST = 0.5  # a series changes, so its past errors say less than their likelihood claims
 _LEAST_SHARE = 0.02
+_MOST_BORROWED = 10.0  # what is decisive at one horizon must not decide the next
 _HORIZON_WIDTH = 0.8  # in natural logarithms of the horizon
 
 
@@ -36,7 +37,10 @@ def shares(errors: Floats, ahead: Integers, odds: Floats) -> Floats:
     """Return how far to believe each rival at each horizon, given its log odds beforehand."""
     # Neighbouring horizons pool their evidence, which keeps a forecast's path smooth.
     closeness = np.exp(-((np.log(ahead[:, None] / ahead) / _HORIZON_WIDTH) ** 2) / 2)
-    scores = log_likelihoods(errors, ahead) @ (closeness / closeness.sum(axis=0)) + odds[:, None]
+    closeness /= closeness.sum(axis=0)
+    own = log_likelihoods(errors, ahead)
+    borrowed = np.maximum(own, -_MOST_BORROWED)
+    scores = borrowed @ closeness + (own - borrowed) * closeness.diagonal() + odds[:, None]
     beliefs: Floats = np.exp(scores - scores.max(axis=0))
     beliefs[beliefs < _LEAST_SHARE] = 0
     beliefs /= beliefs.sum(axis=0)

@@ -31,6 +31,9 @@ def as_series_table(data: Any) -> tuple[Table, bool]:
     else:
         is_flat = len(getattr(data, "shape", ())) == 1 and not _is_record_array(data)
     index = getattr(data, "index", None)
+    if hasattr(index, "to_timestamp"):  # a pandas index of periods
+        data = data.to_timestamp()
+        index = data.index
     if getattr(getattr(index, "dtype", None), "kind", "") == "M":  # pandas keeps its dates there
         return as_table(data.rename_axis(index.name or _INDEX).reset_index()), is_flat  # type: ignore[union-attr]
     if is_flat:

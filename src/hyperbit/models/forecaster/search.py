@@ -88,10 +88,14 @@ class Search:
             return linear
         # What suits the linear rules need not suit a reservoir, so the plain setting stays in.
         attempt = functools.cache(self._try_reservoir)
-        bases = {attempt(base, (False,), 2): base for base in (linear, trials[0])}
+        bases = {attempt(base, (False,), 2, 1): base for base in (linear, trials[0])}
         base = bases[self._winner(bases)]
-        forms = self._winner(attempt(base, f, 2) for f in _TAP_FORMS).setting.layout.differenced
-        return self._winner([linear, *(attempt(base, forms, clip) for clip in _CLIPS)])
+        feeds = itertools.product(_TAP_FORMS, sorted({1, self._numbers.shape[1]}))
+        fed = self._winner(
+            attempt(base, forms, 2, tapped) for forms, tapped in feeds
+        ).setting.layout
+        clipped = (attempt(base, fed.differenced, clip, fed.tapped) for clip in _CLIPS)
+        return self._winner([linear, *clipped])
 
     def stepper(self, trial: Trial, fold: Fold) -> Stepper:
         """Return the integer model of a trial, trained on a fold."""
@@ -138,8 +142,10 @@ class Search:
         )
         return self._try(setting, rules)
 
-    def _try_reservoir(self, linear: Trial, differenced: tuple[bool, ...], clip: int) -> Trial:
-        layout = replace(linear.setting.layout, differenced=differenced, clip=clip)
+    def _try_reservoir(
+        self, linear: Trial, differenced: tuple[bool, ...], clip: int, tapped: int
+    ) -> Trial:
+        layout = replace(linear.setting.layout, differenced=differenced, clip=clip, tapped=tapped)
         rules = {rule: float(np.log(share.mean())) for rule, share in linear.shares.items()}
         features = Features("drift" if all(differenced) else "reverts", layout.warm_up, True, True)
         for penalty in _STATE_PENALTIES:

@@ -96,6 +96,7 @@ class _Spectrum:
     """The share of whitened noise that each frequency explains."""
 
     def __init__(self, noise: Floats) -> None:
+        self.noise = noise
         self.count = count = len(noise)
         self.size = 1 << (count * (32 if count < 1 << 16 else 4)).bit_length()
         self.shares = 2 * np.abs(np.fft.rfft(noise, self.size)) ** 2 / (count * (noise @ noise + 1))
@@ -120,11 +121,28 @@ class _Spectrum:
         """Return the season with as many harmonics as pay for their weights."""
         exact = Fraction(period).limit_denominator(max(1, int(_TABLE_LENGTH / period)))
         harmonics = np.arange(1, min(int(exact / 2), _MOST_HARMONICS) + 1)
-        explained = self._at(harmonics / float(exact)).cumsum()
-        gains = -self.count / 2 * np.log1p(-np.minimum(explained, 0.99))
         weights = np.minimum(2 * harmonics, float(exact) - 1)
-        evidence = (gains - weights * (0.5 + np.log(self.count) / 4)).max() - cost
-        return Season(exact, int(np.argmax(gains - weights)) + 1, float(evidence))
+        prices = weights * (0.5 + np.log(self.count) / 4) + cost
+        gains = self._gains(self._at(harmonics / float(exact)).cumsum())
+        if exact.denominator == 1 and (gains > prices).any():
+            gains = self._gains(self._folded(int(exact))[harmonics])
+        return Season(exact, int(np.argmax(gains - weights)) + 1, float((gains - prices).max()))
+
+    def _gains(self, explained: Floats) -> Floats:
+        return -self.count / 2 * np.log1p(-np.minimum(explained, 0.99))
+
+    def _folded(self, period: int) -> Floats:
+        """Return the share that a whole period explains with 0, 1, 2... harmonics.
+
+        The spectrum leaks unless the cycles are whole, which would favour a period's multiples.
+        """
+        phases = np.arange(self.count) % period
+        means = np.bincount(phases, self.noise, period) / np.bincount(phases, None, period).clip(1)
+        within = self.noise - means[phases]
+        powers = 2 * self.count * np.abs(np.fft.rfft(means) / period) ** 2
+        powers[-1] /= 2 - period % 2
+        left: Floats = within @ within + powers.sum() - powers.cumsum()
+        return 1 - left / float(self.noise @ self.noise + 1)
 
     def _is_sharp(self, season: Season) -> bool:
         """Tell a season from a cycle of varying length, such as sunspots', whose peak is broad."""

@@ -37,6 +37,8 @@ class Layout:
     differenced: tuple[bool, ...] = ()
     """Whether the reservoir takes values, their differences or both. Empty for no reservoir."""
     clip: int = 1
+    tapped: int = 1
+    """How many channels the reservoir takes: only the series, or its inputs too."""
 
 
 class Fold:
@@ -52,7 +54,9 @@ class Fold:
         adjusted = np.rint(np.column_stack([bridge(column) for column in columns])).astype(np.int64)
         self.adjusted: Integers = adjusted[:, 0].copy()
         self.encoder = replace(
-            plain, taps=_taps(adjusted[first:split], layout.differenced), clip=layout.clip
+            plain,
+            taps=_taps(adjusted[first:split, : layout.tapped], layout.differenced),
+            clip=layout.clip,
         )
         adjusted[:, 0] += season
         self.rows: Integers = adjusted
