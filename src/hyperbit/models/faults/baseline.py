@@ -1,11 +1,15 @@
 """Learning normal operation, and setting the alarm's limits on rows that the fit has not seen."""
 
+import itertools
 import math
+import warnings
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from hyperbit.arrays import Flags, Floats, Integers
+from hyperbit.errors import listed
 from hyperbit.models.faults.detector import (
     MOST_DISTANCE,
     MOST_PRECISION,
@@ -33,16 +37,18 @@ _MOST_CELLS, _STRETCH = 1 << 22, 256
 
 class _Moments(NamedTuple):
     mean: Floats
-    variances: Floats
-    axes: Floats
+    covariance: Floats
 
     def precision(self, floor: float) -> Floats:
-        return (self.axes / (self.variances + floor)) @ self.axes.T
+        """Go by this fit's own variances: the front step's have seen the held-out rows."""
+        floors = np.maximum(floor * self.covariance.diagonal(), _FLOORS[0])
+        return np.linalg.inv(self.covariance + np.diag(floors)).astype(np.float64, copy=False)
 
     def surprise(self, rows: Floats, floors: Floats) -> Floats:
         """Return the rows' negative log-likelihood with each floor, but for a factor of two."""
-        squares = np.square((rows - self.mean) @ self.axes).sum(axis=0)
-        variances = self.variances + floors[:, None]
+        variances, axes = np.linalg.eigh(self.covariance)
+        squares = np.square((rows - self.mean) @ axes).sum(axis=0)
+        variances = variances + floors[:, None]
         surprise: Floats = (squares / variances + len(rows) * np.log(variances)).sum(axis=1)
         return surprise
 
@@ -82,13 +88,20 @@ def learn_baseline(words: Integers, rate: float, window: int) -> tuple[Detector,
     return detector, _usual(deviations, residuals, dead, window)
 
 
-def wandering(words: Integers) -> Flags:
-    """Flag the sensors that move so slowly that these rows cannot show their whole range."""
+def warn_of_a_short_record(words: Integers, names: tuple[str, ...], rate: float) -> None:
+    """Say so if the normal rows are too few for the rate, or to show a slow sensor's range."""
     deviations, dead, _ = split_words(_thinned(words))
     rows = (deviations * ~dead).astype(np.float64)
     within = np.mean([part.var(axis=0) for part in np.array_split(rows, _FOLDS)], axis=0)
-    flags: Flags = within < _LEAST_STEADY * rows.var(axis=0)
-    return flags
+    if slow := list(itertools.compress(names, within < _LEAST_STEADY * rows.var(axis=0))):
+        problem = f"these sensors do not settle in the normal rows: {listed(slow)}"
+    elif len(words) * rate < 1:
+        problem = f"{len(words):,} normal rows are too few to test a false-alarm rate of {rate}"
+    else:
+        return
+    warnings.warn(
+        f"{problem}. There may be more false alarms; a longer record helps.", stacklevel=3
+    )
 
 
 def _thinned(words: Integers) -> Integers:
@@ -105,8 +118,7 @@ def _without_strays(rows: Floats) -> Flags:
 
 def _moments(rows: Floats, doubt: Floats, mean: Floats | None = None) -> _Moments:
     mean = rows.mean(axis=0) if mean is None else mean
-    variances, axes = np.linalg.eigh((rows - mean).T @ (rows - mean) / len(rows) + doubt)
-    return _Moments(mean, np.maximum(variances, 0), axes)
+    return _Moments(mean, (rows - mean).T @ (rows - mean) / len(rows) + doubt)
 
 
 def _filled(rows: Floats, gaps: Flags) -> tuple[Floats, Floats]:
@@ -157,9 +169,15 @@ def _level_limit(excess: Integers, rate: float, window: int) -> int:
 
 def _drift_limits(residuals: Integers, rate: float, span: int) -> Integers:
     drift = trailing_sums(residuals, span)
-    spreads = np.maximum(np.sqrt(np.square(drift, dtype=float).mean(axis=0)), UNIT * span**0.5)
-    worst = abs(drift / spreads).max(axis=1)
-    limits = spreads * max(float(np.quantile(worst, 1 - rate)), _tail(worst, rate), 1)
+    # In a short record some sensors look calmer than they are, and extremes rarer. So no drift
+    # counts as smaller than that of white noise, nor its tail as thinner than a Gaussian's.
+    noise = max(float(np.median(np.square(residuals, dtype=float).mean(axis=0))), UNIT**2)
+    spreads = np.sqrt(np.maximum(np.square(drift, dtype=float).mean(axis=0), span * noise))
+    worst, gaussian = (
+        abs(drift / spreads).max(axis=1),
+        -NormalDist().inv_cdf(rate / 2 / len(spreads)),
+    )
+    limits = spreads * max(float(np.quantile(worst, 1 - rate)), _tail(worst, rate), gaussian)
     return np.ceil(limits.clip(1, MOST_DISTANCE)).astype(np.int32)
 
 

@@ -169,6 +169,8 @@ class Coordinator:
         silent = tuple(sorted(self._peers.keys() - step.senders))
         for peer in map(self._peers.__getitem__, silent):
             peer.awaited &= peer.session is not None and peer.step > number
+        if step.covered.all():  # another node has taken over, or it has a new name
+            silent = ()
         self._awaits_strangers = False
         self._group = step.group or self._group  # the node that knows the group may be silent
         found = self._stream.feed_words(step.words[None], [self._group])

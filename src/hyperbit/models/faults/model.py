@@ -1,7 +1,6 @@
 """The fault monitor: training, checking, teaching new faults, and its stored form."""
 
 import dataclasses
-import itertools
 import numbers
 import threading
 import warnings
@@ -16,7 +15,7 @@ from hyperbit.core.space import Space
 from hyperbit.errors import ArgumentError, DataError, NotFittedError, listed, quoted, whole_number
 from hyperbit.limits import MAX_MODEL_DIM
 from hyperbit.models.faults import episodes
-from hyperbit.models.faults.baseline import learn_baseline, wandering
+from hyperbit.models.faults.baseline import learn_baseline, warn_of_a_short_record
 from hyperbit.models.faults.detector import MAX_WINDOW, Detector
 from hyperbit.models.faults.namer import Namer, Usual
 from hyperbit.models.faults.sensors import Sensors
@@ -118,12 +117,7 @@ class FaultMonitor(StoredModel):
         faulty = episodes.faulty_rows(words, labels, groups, is_normal)
         window = self.window or episodes.window_for(faulty)
         detector, usual = learn_baseline(words[normal_rows], self.false_alarm_rate, window)
-        if slow := list(itertools.compress(sensors.names, wandering(words[normal_rows]))):
-            warnings.warn(
-                f"these sensors do not settle in the normal rows: {listed(slow)}. If they wander "
-                "further, there will be more false alarms. A longer record would help.",
-                stacklevel=2,
-            )
+        warn_of_a_short_record(words[normal_rows], sensors.names, self.false_alarm_rate)
         plant = Plant(sensors, detector, usual, None, group_name)
         blank = _Knowledge(plant, None, target, None if y is None else normal, len(normal_rows))
         with self._learning:

@@ -19,8 +19,9 @@ from hyperbit.arrays import Array, Flags, Floats, Integers
 from hyperbit.encoders.scales import GAP, TOP, Scales
 from hyperbit.encoders.survey import survey
 from hyperbit.errors import DataError, LimitError, listed
+from hyperbit.schema.column import Column
 from hyperbit.schema.numbers import MISSING as MISSING_WORDS
-from hyperbit.schema.numbers import is_number
+from hyperbit.schema.numbers import TRUTH, is_number
 from hyperbit.schema.table import Table
 from hyperbit.storage.part import Part, require
 
@@ -32,6 +33,7 @@ FROZEN = 0x8000
 _MOST_HELD = 1 << 30
 _FEWEST_HELD = 10
 _FEWEST_VALUES = 10
+_WORDS_FOR_VALUES = MISSING_WORDS | set(TRUTH)
 
 
 class Held(NamedTuple):
@@ -57,11 +59,13 @@ class Sensors:
     def fit(cls, table: Table, normal: Array) -> Self:
         """Choose a table's sensors, and scale them by the rows in `normal`, in time order."""
         columns = survey(table)
-        numeric = [name for name, kind in columns.kinds.items() if kind == "number"]
-        left_out = columns.left_out | {n: k for n, k in columns.kinds.items() if k != "number"}
+        kinds = columns.kinds
+        numeric = [n for n in kinds if kinds[n] == "number" or _is_switch(table.column(n))]
+        left_out = columns.left_out | {name: kinds[name] for name in kinds.keys() - set(numeric)}
         values = dict(zip(numeric, table.numbers(numeric).T, strict=True))
         usual = {name: _without_gaps(values[name][normal]) for name in numeric}
         left_out |= {name: why for name in numeric if (why := _why_no_sensor(usual[name]))}
+        left_out = {name: left_out[name] for name in table.names if name in left_out}
         names = tuple(name for name in numeric if name not in left_out)
         _check_count(names, left_out, table.source)
         if still := [name for name in names if usual[name].min() == usual[name].max()]:
@@ -157,10 +161,12 @@ def _without_gaps(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
+def _is_switch(column: Column) -> bool:
+    return all(not cell or cell.lower() in TRUTH for cell in set(column.texts()))
+
+
 def _is_value(cell: str) -> bool:
-    return cell.lower() in MISSING_WORDS | {"true", "false"} or (
-        is_number(cell) and "inf" not in cell.lower()
-    )
+    return cell.lower() in _WORDS_FOR_VALUES or (is_number(cell) and "inf" not in cell.lower())
 
 
 def _why_no_sensor(usual: Floats) -> str | None:

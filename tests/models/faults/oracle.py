@@ -1,0 +1,134 @@
+"""The monitor as its docstrings state it: one row at a time, in plain integers."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+
+def clip(value, most):
+    return max(-most, min(most, value))
+
+
+def sign(value):
+    return (value > 0) - (value < 0)
+
+
+def dot(left, right):
+    return sum(a * b for a, b in zip(left, right, strict=True))
+
+
+def code(value):
+    size = 256 + abs(value)
+    octaves = size.bit_length() - 9
+    return sign(value) * min(16 * octaves + (size >> 4 + octaves & 15), 127)
+
+
+class Oracle:
+    def __init__(self, monitor):
+        self.plant = monitor.plant
+        self.count, window = len(monitor.sensors), self.plant.detector.window
+        self.last, self.held = [None] * self.count, [0] * self.count
+        self.level, self.was_loud, self.quiet = 0, False, 0
+        self.recent, self.codes = deque(maxlen=min(window, 8)), deque(maxlen=window)
+
+    def step(self, row):
+        """Return the alarm, fault, sensors, dead sensors, level and scores."""
+        names = self.plant.sensors.names
+        z, frozen = zip(*(self.front(j, value) for j, value in enumerate(row)), strict=True)
+        dead = [j for j in range(self.count) if z[j] is None or frozen[j]]
+        many = sum(frozen) > max(self.count // 3, 2)
+        telling = [j for j in dead if frozen[j] and (many or self.plant.detector.telltales[j])]
+        residuals, orphans, excess = self.whiten(z, dead)
+        loud = self.follow(excess)
+        self.recent.append((residuals, loud))
+        drifting = [j for j in range(self.count) if j not in orphans and self.drifts(j)]
+        alarm = bool(loud or self.level > self.plant.detector.limit or drifting or telling)
+        fault, blamed, scores = "", (), [0] * len(self.plant.faults)
+        self.quiet = 0 if alarm else self.quiet + 1
+        if self.quiet >= 16:
+            self.codes.clear()
+        if alarm:
+            first = [None if j in dead and j not in telling else code(v) for j, v in enumerate(z)]
+            second = [None if j in dead + orphans else code(r) for j, r in enumerate(residuals)]
+            self.codes.append(first + [64 if j in telling else c for j, c in enumerate(second)])
+            fault, scores = self.name() if self.plant.namer else ("unknown", [])
+            blamed = tuple(names[j] for j in self.blame(z, dead, telling))
+        return alarm, fault, blamed, tuple(names[j] for j in dead), self.level, scores
+
+    def front(self, j, value):
+        if math.isnan(value):
+            return None, False
+        sensors = self.plant.sensors
+        self.held[j], self.last[j] = self.held[j] + 1 if value == self.last[j] else 1, value
+        scaled = (value - sensors.scales.low[j]) * sensors.scales.gain[j] + (0.5 + 2**-10)
+        return clip(math.floor(scaled) - 13860, 13860), bool(
+            0 < sensors.most_held[j] < self.held[j]
+        )
+
+    def whiten(self, z, dead):
+        whole = matrix = self.plant.detector.whitener.precision.tolist()
+        for m in dead:
+            pivot = max(matrix[m][m], 1)
+            matrix = [
+                [clip(cell - row[m] * matrix[j][m] // pivot, 1 << 29) for j, cell in enumerate(row)]
+                for row in matrix
+            ]
+        z = [0 if j in dead else value for j, value in enumerate(z)]
+        products = [0 if j in dead else dot(row, z) for j, row in enumerate(matrix)]
+        roots = [math.isqrt(max(row[j], 1) << 16) for j, row in enumerate(matrix)]
+        residuals = [clip(g // root, 1 << 24) for g, root in zip(products, roots, strict=True)]
+        distance = min(max(dot(z, [g >> 16 for g in products]) >> 8, 0), 1 << 30)
+        orphans = [j for j in range(self.count) if 2 * matrix[j][j] < whole[j][j]]
+        living = self.count - len(dead)
+        return residuals, orphans, distance - living * self.plant.detector.expected
+
+    def follow(self, excess):
+        limit, smoothing = self.plant.detector.limit, min(self.plant.detector.window, 4)
+        loud = excess > smoothing * limit
+        if not loud:
+            self.level = min(self.level + (excess - self.level) // smoothing, 2 * limit)
+        elif self.was_loud:
+            self.level = max(self.level + (limit - self.level) // smoothing, limit)
+        else:
+            self.level = 2 * limit if 2 * self.level > limit else limit
+        self.was_loud = loud
+        return loud
+
+    def drifts(self, j):
+        drift = sum(residuals[j] for residuals, loud in self.recent if not loud)
+        now = 2 * self.recent.maxlen * self.recent[-1][0][j] * sign(drift)
+        return abs(drift) > self.plant.detector.drift_limits[j] < now
+
+    def blame(self, z, dead, telling):
+        blame = [0 if j in dead else sum(r[j] ** 2 for r, _ in self.recent) for j in range(len(z))]
+        for j in telling:
+            blame[j] = (1 << 52) + abs(z[j])
+        order = sorted(range(self.count), key=lambda j: -blame[j])[:3]
+        return [j for j in order if 4 * blame[j] > blame[order[0]]]
+
+    def name(self):
+        namer, usual = self.plant.namer, self.plant.usual
+        columns = [[c for c in column if c is not None] for column in zip(*self.codes, strict=True)]
+        symptoms = [4 * sum(c) // len(c) if c else None for c in columns]
+        symptoms += [8 * sum(map(abs, c)) // len(c) if c else None for c in columns]
+        present = [i for i, symptom in enumerate(symptoms) if symptom is not None]
+        f = [0 if s is None else s - int(usual.values[i]) for i, s in enumerate(symptoms)]
+
+        taps = namer.encoder.taps[:, 0]
+        above = (13860 + 13 * np.array(f))[taps["column"]] > taps["threshold"]
+        votes = np.where(np.isin(taps["column"], present), above, taps["gap"] != 0)
+        scores = (namer.weights.values @ np.where(votes ^ (taps["invert"] != 0), 1, -1)).tolist()
+        fault = scores.index(max(scores))
+
+        patterns = namer.patterns[fault].tolist()
+        for _ in range(1 if len(present) == len(f) else 8):
+            parts = [dot(pattern, f) >> 14 for pattern in patterns]
+            fit = [clip(dot(column, parts) >> 14, 1016) for column in zip(*patterns, strict=True)]
+            f = [fit[i] if s is None else f[i] for i, s in enumerate(symptoms)]
+        allowed = int(namer.tolerances[fault]) * sum(f[i] ** 2 for i in present) >> 8
+        allowed += len(present) * (usual.noise + 3072 // len(self.codes))
+        strange = sum((f[i] - fit[i]) ** 2 for i in present) > allowed
+        return "unknown" if strange or parts[0] < namer.floors[fault] else namer.faults[
+            fault
+        ], scores

@@ -1,0 +1,237 @@
+"""Every broker here is a Mosquitto that the test starts on loopback."""
+
+import csv
+import getpass
+import io
+import itertools
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from examples.plant import simulate
+from hyperbit import mqtt
+from hyperbit.errors import ArgumentError
+from hyperbit.models.faults import Coordinator, Node
+from hyperbit.mqtt import PASSWORD_VARIABLE, Broker, BrokerError, Sender, Watcher
+from tests.models.faults.plants import NODES, answers, cut, trained, write
+
+publish = pytest.importorskip("paho.mqtt.publish")
+pytestmark = pytest.mark.filterwarnings("ignore:dropped a message")
+TABLE = simulate([("normal", 20), ("bearing", 40)], 1)
+PATIENCE = 60
+
+
+class Mosquitto:
+    def __init__(self, program, folder):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address, self.process = f"127.0.0.1:{self.port}", None
+        self.program, self.settings = program, folder / "mosquitto.conf"
+
+    def start(self, *settings):
+        lines = [f"user {getpass.getuser()}", f"listener {self.port} 127.0.0.1"]
+        self.settings.write_text("\n".join([*lines, *(settings or ["allow_anonymous true"]), ""]))
+        command = [self.program, "-c", self.settings]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert any("running" in line for line in self.process.stderr)
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+            self.process = None
+
+
+@pytest.fixture
+def mosquitto(tool, tmp_path, monkeypatch):
+    monkeypatch.delenv(PASSWORD_VARIABLE, raising=False)
+    broker = Mosquitto(tool("mosquitto"), tmp_path)
+    yield broker
+    broker.stop()
+
+
+def messages(name):
+    return list(Node(trained(), NODES[name]).messages(TABLE))
+
+
+def take(watcher, count):
+    return list(itertools.islice(watcher.verdicts(idle=PATIENCE), count))
+
+
+def one_machine():
+    return [row[:4] for row in answers(trained().check(TABLE))]
+
+
+def test_both_sides_come_back_after_the_broker_restarts(mosquitto):
+    mosquitto.start()
+    broker, coordinator = Broker(mosquitto.address), Coordinator(trained(), wait=PATIENCE)
+    payloads = {name: messages(name) for name in NODES}
+    with pytest.warns(UserWarning, match="the broker") as notes, ExitStack() as stack:  # noqa: PT031
+        watcher = stack.enter_context(Watcher(broker, coordinator))
+        senders = {name: stack.enter_context(Sender(broker, name)) for name in NODES}
+
+        def send(steps):
+            for step, name in itertools.product(steps, NODES):
+                senders[name].send(payloads[name][step])
+
+        send(range(30))
+        verdicts = take(watcher, 30)
+        mosquitto.stop()
+        while sum("lost the broker" in str(note.message) for note in notes) < 5:
+            time.sleep(0.01)
+        during = threading.Thread(target=send, args=[range(30, 60)], daemon=True)
+        during.start()
+        mosquitto.start()
+        during.join(PATIENCE)
+        assert not during.is_alive()
+        verdicts += take(watcher, 30)
+    assert [verdict[1:5] for verdict in verdicts] == one_machine()
+    assert sum("is back" in str(note.message) for note in notes) == 5
+
+
+def test_what_else_is_on_the_topic_is_dropped_and_counted(mosquitto, monkeypatch):
+    def stray(payload, **options):
+        publish.single(
+            "hyperbit/faults/all", payload, 1, hostname="127.0.0.1", port=mosquitto.port, **options
+        )
+
+    mosquitto.start()
+    monkeypatch.setattr(mqtt, "MAX_UNREAD_MESSAGES", 4)
+    coordinator, (first, second, *_) = Coordinator(trained()), Node(trained()).messages(TABLE)
+    stray(second, retain=True)
+    with Watcher(Broker(mosquitto.address), coordinator) as watcher:
+        for payload in (b"{}", bytes(100_000), first, first, second):
+            stray(payload)
+        deadline = time.monotonic() + PATIENCE
+        while "overflow" not in coordinator.dropped and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert [verdict.step for verdict in watcher.verdicts(idle=0)] == [0]
+    assert coordinator.dropped == {"late": 1, "malformed": 2, "repeated": 1, "overflow": 1}
+
+
+def test_tls_and_a_password(mosquitto, tool, tmp_path, monkeypatch):
+    key, certificate, users = (tmp_path / name for name in ("key", "certificate", "users"))
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
+    make += " -addext subjectAltName=IP:127.0.0.1"
+    for command in (
+        [tool("openssl"), *make.split(), "-keyout", key, "-out", certificate],
+        [tool("mosquitto_passwd"), "-c", "-b", users, "plant", "made up for this test"],
+    ):
+        subprocess.run(command, check=True, capture_output=True)
+    mosquitto.start(f"certfile {certificate}", f"keyfile {key}", f"password_file {users}")
+    broker = Broker(mosquitto.address, ca_file=certificate, username="plant")
+
+    monkeypatch.setenv(PASSWORD_VARIABLE, "made up for this test")
+    with Watcher(broker, Coordinator(trained())) as watcher, Sender(broker, "all") as sender:
+        for payload in Node(trained()).messages(TABLE):
+            sender.send(payload)
+        assert [verdict[1:5] for verdict in take(watcher, 60)] == one_machine()
+
+    monkeypatch.setenv(PASSWORD_VARIABLE, "mistyped")
+    for wrong, words in {
+        broker: "refused us: Not authorized",
+        Broker(mosquitto.address, tls=True, username="plant"): "is not trusted",
+        Broker(mosquitto.address, username="plant"): "whether it needs TLS",
+    }.items():
+        with pytest.raises(BrokerError, match=words), Sender(wrong, "all"):
+            pass
+    with pytest.raises(ArgumentError, match="cannot read certificates"):
+        Sender(Broker(mosquitto.address, ca_file=users, username="plant"), "all")
+
+
+def test_settings_are_checked_before_anything_connects(monkeypatch):
+    monkeypatch.delenv(PASSWORD_VARIABLE, raising=False)
+    assert Broker().endpoint == ("localhost", 1883)
+    assert Broker("[::1]", tls=True).endpoint == ("::1", 8883)
+    for address in ("", "localhost:x", "mqtt://localhost", "me:secret@localhost", "a..b"):
+        with pytest.raises(ArgumentError, match="HOST:PORT") as error:
+            Broker(address)
+        assert "secret" not in str(error.value)
+    with pytest.raises(ArgumentError, match="topic"):
+        Broker(topic="plant/#")
+    monkeypatch.setenv(PASSWORD_VARIABLE, "secret")
+    with pytest.raises(ArgumentError, match="user name"):
+        Broker()
+    with pytest.raises(ArgumentError, match="unencrypted"):
+        Broker("broker.invalid", username="plant")
+    assert "secret" not in repr(Broker(username="plant"))
+
+
+def test_a_broker_that_is_not_running_is_one_clear_error(mosquitto, cli, tmp_path):
+    mosquitto.start()
+    mosquitto.stop()
+    trained().save(tmp_path / "plant.hb")
+    result = cli(
+        "faults", "watch", tmp_path / "plant.hb", "--broker", mosquitto.address, fails=True
+    )
+    assert result.err.startswith(f"error: cannot reach a broker at {mosquitto.address}")
+
+
+@contextmanager
+def running(*arguments):
+    command = [sys.executable, "-m", "hyperbit", "faults", *map(str, arguments)]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        watchdog = threading.Timer(2 * PATIENCE, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def test_verdicts_go_on_when_a_node_is_killed(mosquitto, tmp_path):
+    mosquitto.start()
+    model, broker = tmp_path / "plant.hb", ("--broker", mosquitto.address)
+    trained().save(model)
+    payloads = {name: messages(name) for name in NODES if name != "pipe"}
+    own = write(tmp_path / "pipe.csv", cut(TABLE, slice(30), NODES["pipe"]))
+    with ExitStack() as stack:
+        watch = stack.enter_context(running("watch", model, "--wait", 3, *broker))
+        lines = [watch.stdout.readline()]  # the header says that it is listening
+        senders = {n: stack.enter_context(Sender(Broker(mosquitto.address), n)) for n in payloads}
+
+        def send(steps):
+            for step, name in itertools.product(steps, payloads):
+                senders[name].send(payloads[name][step])
+            return [watch.stdout.readline() for _ in steps]
+
+        # A second listener shows when the node has started, however long that takes.
+        spy = stack.enter_context(
+            Watcher(Broker(mosquitto.address), Coordinator(trained(), wait=0.01))
+        )
+        node = stack.enter_context(running("node", model, "-", "--name", "pipe", *broker))
+        node.stdin.write(own.read_text())
+        node.stdin.flush()
+        take(spy, 1)
+        lines += send(range(30))
+        node.kill()
+        lines += send(range(30, 60))
+        watch.terminate()
+        assert watch.stderr.read() == "note: used 210 messages; dropped none.\n"
+        assert watch.wait() == 0
+    rows = list(csv.DictReader(io.StringIO("".join(lines))))
+    assert [(row["step"], row["silent"]) for row in rows] == [
+        (str(step), "pipe" * (step >= 30)) for step in range(60)
+    ]
+    assert {(row["fault"], row["dead"]) for row in rows[30:]} == {("bearing", "pressure;flow_in")}
+
+
+def test_a_node_sends_its_file_and_a_watch_can_stop_by_itself(mosquitto, cli, tmp_path):
+    mosquitto.start()
+    model, broker = tmp_path / "plant.hb", ("--broker", mosquitto.address, "--topic", "a/b")
+    trained().save(model)
+    data = write(tmp_path / "all.csv", TABLE)
+    with running("watch", model, "--steps", 60, "--idle", PATIENCE, *broker) as watch:
+        assert watch.stdout.readline() == "step,alarm,fault,sensors,dead,silent\n"
+        result = cli("faults", "node", model, data, "--name", "all", "--interval", 0, *broker)
+        lines = watch.stdout.read().splitlines()
+    assert result.err == "note: sent 60 steps of 352 bytes.\n"
+    checked = cli("faults", "check", model, data).out.splitlines()[1:]
+    assert lines == [f"{step},{line}," for step, line in enumerate(checked)]
