@@ -110,6 +110,43 @@ def text():
     return Case(model, lines, classified(model, lines))
 
 
+def swings(random, steps, pace):
+    time = np.arange(steps)[:, None] + random.uniform(0, 50)
+    return np.sin(time * [pace, 0.2, 0, 0.7]) * [1, 30, 0, 1] + random.normal(
+        0, [0.3, 1, 0, 1], (steps, 4)
+    )
+
+
+def series():
+    """Any length, with gaps, padding, lost channels and a channel that is left out."""
+    random = np.random.default_rng(6)
+    paces = np.resize([0.1, 0.5, 1.3], 30)
+    model = hb.Classifier(dim=301).fit([swings(random, 60, pace) for pace in paces], paces)
+    asked = [
+        swings(random, random.integers(1, 70), 0.5) * random.choice([1, 9]) for _ in range(ROWS)
+    ]
+    for number, steps in enumerate(asked):
+        steps[random.random(steps.shape) < [0, 0.1, 0.9, 0.2][number % 4]] = np.nan
+        if number % 4 == 3:
+            steps[:3], steps[-2:], steps[:, 1] = np.nan, np.nan, np.nan
+    lines = [":".join(map(csv_line, steps.T.tolist())).replace("nan", "?") for steps in asked]
+    lines[0] = f"# a comment\n@data\n{lines[0]}:label"
+    return Case(model, lines, classified(model, asked))
+
+
+def windows():
+    random = np.random.default_rng(7)
+
+    def table(values):
+        return {"note": ["a word"] * len(values), NASTY[0]: values[:, 0], NASTY[1]: values[:, 1]}
+
+    past = np.vstack([swings(random, 150, pace) for pace in (0.1, 1.3)])
+    model = hb.Classifier("bundle", dim=160, window=24).fit(table(past), np.repeat(NASTY[2:4], 150))
+    rows = swings(random, ROWS, 0.5)
+    rows[random.random(rows.shape) < 0.1], rows[50:90] = np.nan, np.nan
+    return table_case(model, table(rows))
+
+
 def wave(random, steps):
     """A seasonal series that only a reservoir can follow: its next value is no linear function."""
     values = [0.3]
@@ -228,5 +265,6 @@ def detector():
 
 
 CASES = {
-    case.__name__: case for case in (numbers, mixed, text, forecaster, automaton, monitor, detector)
+    case.__name__: case
+    for case in (numbers, mixed, text, series, windows, forecaster, automaton, monitor, detector)
 }

@@ -60,7 +60,9 @@ def test_two_models_link_into_one_program_and_labels_stay_text(device):
     output = first.program(
         """
         const char* texts[] = {"the cat sat", "the dog sat", "der hund sass"};
-        for (int i = 0; i < 3; ++i) printf("%s|", first_label(first_predict(texts[i], strlen(texts[i]), NULL)));
+        for (int i = 0; i < 3; ++i) {
+          printf("%s|", first_label(first_predict(texts[i], strlen(texts[i]), NULL)));
+        }
         for (int i = 0; i < 2; ++i) printf("%s|", second_label(second_predict(texts[i], 11, NULL)));
         """,
         second,

@@ -11,7 +11,8 @@ static uint32_t cells[4];
 void model_encode(const char* text, size_t bytes, model_vector* vector) {
   (void)text, (void)vector, (void)bytes;
   uint32_t left = 200, value;
-  __asm volatile(".syntax unified\n1: ldr %1, [%2]\n ldrh %1, [%2]\n strb %1, [%2]\n subs %0, #1\n bne 1b"
+  __asm volatile(".syntax unified\n1: ldr %1, [%2]\n ldrh %1, [%2]\n"
+                 "strb %1, [%2]\n subs %0, #1\n bne 1b"
                  : "+l"(left), "=&l"(value) : "l"(cells) : "cc", "memory");
 }
 size_t model_classify(const model_vector* vector, int32_t* scores) { return vector && !scores; }

@@ -70,7 +70,7 @@ def test_firmware_fills_a_row_without_the_host_or_floating_point(device):
           model_clear(&row);
           if (i < 3 && !model_set_reading(&row, MODEL_COLUMN_LEVEL, readings[i])) return 1;
           if (!model_set_category(&row, MODEL_COLUMN_TOWN, towns[i])) return 2;
-          if (model_set_reading(&row, MODEL_COLUMN_K, 1) || model_set_reading(&row, 99, 1)) return 3;
+          if (model_set_reading(&row, MODEL_COLUMN_K, 1) || model_set_reading(&row, 9, 1)) return 3;
           if (model_set_text(&row, MODEL_COLUMN_TOWN, "") || model_label(3)) return 4;
           model_predict(&row, scores);
           printf("%d %d %d ", scores[0], scores[1], scores[2]);
@@ -81,7 +81,7 @@ def test_firmware_fills_a_row_without_the_host_or_floating_point(device):
 def test_broken_utf8_reads_as_replacement_letters(device):
     model = hb.Classifier("bundle", dim=200).fit(["one text", "another"], ["a", "b"])
     output = device(model).program(r"""
-        const char text[] = {'a', '\xff', '\xed', '\xa0', '\x80', '\xc0', '\xaf', 0, '\xe2', '\x82'};
+        const char text[10] = "a\xff\xed\xa0\x80\xc0\xaf\0\xe2\x82";
         int32_t scores[2];
         model_predict(text, sizeof text, scores);
         printf("%d %d", scores[0], scores[1]);""")

@@ -22,7 +22,7 @@ def test_a_new_export_replaces_the_old_one_and_leaves_other_files(tmp_path):
 
 def test_a_users_file_is_never_replaced(tmp_path):
     (tmp_path / "Makefile").write_bytes(b"mine")
-    with pytest.raises(ExportError, match="did not write.*Makefile"):
+    with pytest.raises(ExportError, match=r"did not write.*Makefile"):
         write_folder(tmp_path, {"a": b"1", "Makefile": b"1"})
     assert [path.name for path in tmp_path.iterdir()] == ["Makefile"]
     with pytest.raises(ExportError, match="is a file"):

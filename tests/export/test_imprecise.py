@@ -71,3 +71,13 @@ def test_class_flips_are_seeded_and_are_those_of_with_bit_errors(bits):
 def test_a_rate_is_a_share(rate):
     with pytest.raises(ArgumentError, match="query must be from 0 to 1"):
         ImpreciseHardware(query=rate)
+
+
+@pytest.mark.parametrize("window", [None, 20])
+def test_faulty_items_of_a_series_cost_more_as_they_grow(window):
+    steps = np.random.default_rng(0).normal(size=(8, 20, 2)).cumsum(axis=1)
+    data = (np.vstack(steps), np.arange(160) // 20) if window else (steps, range(8))
+    model = hb.Classifier("bundle", dim=2048, bits=1, window=window).fit(*data)
+    own = [ImpreciseHardware(items=p).scores(model, steps).trace() for p in (0, 0.02, 0.3)]
+    assert own[0] == model.scores(steps).trace()
+    assert own[0] > own[1] > 1.5 * own[2]

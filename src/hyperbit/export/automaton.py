@@ -1,4 +1,4 @@
-"""An automaton in C, as a step monitor. Names become keys; only the host program keeps their text."""
+"""An automaton in C, as a step monitor. Names become keys; only the host keeps their text."""
 
 import numpy as np
 

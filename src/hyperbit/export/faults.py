@@ -64,5 +64,6 @@ def _describe_namer(namer: Namer, usual: Usual, plan: Plan) -> None:
         usual=usual.values,
         patterns=namer.patterns,
         tolerances=namer.tolerances,
+        floors=namer.floors,
     )
     plan.code_bytes += 1600

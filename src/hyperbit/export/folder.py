@@ -50,7 +50,7 @@ def _checksum(content: bytes) -> str:
 
 
 def _found(folder: Path, name: str) -> str | None:
-    """Return a file's checksum, None if there is nothing, or "" for what is no file of the folder."""
+    """Return a file's checksum, None if there is none, or "" for what is no file of the folder."""
     path = folder / name
     if path.is_symlink() or not path.resolve().is_relative_to(folder.resolve()):
         return ""

@@ -9,7 +9,9 @@ from hyperbit.arrays import Integers, Words
 from hyperbit.core.hypervectors import Hypervectors, stack
 from hyperbit.core.noise import flip_bits, stick_bits
 from hyperbit.core.space import MAX_SEED, Space
+from hyperbit.encoders.series import WindowEncoder
 from hyperbit.encoders.table import TableEncoder
+from hyperbit.encoders.text import TextEncoder
 from hyperbit.errors import ArgumentError, whole_number
 from hyperbit.learning.weights import ClassWeights
 from hyperbit.models.classifier.batches import encoded
@@ -56,14 +58,21 @@ class ImpreciseHardware:
     def _encoder(self, encoder: Any) -> Any:
         if not self.items:
             return encoder
-        if not isinstance(encoder, TableEncoder):
+        if isinstance(encoder, WindowEncoder):
+            return replace(encoder, series=self._encoder(encoder.series))
+        if isinstance(encoder, TextEncoder):
             return replace(encoder, space=_FaultySpace(encoder.space.dim, encoder.space.seed, self))
-        # Every vote is bound to a bit of its column's role, so a fault there spoils that one vote,
-        # as a fault in a stored level vector would.
-        faulty, taps = replace(encoder), encoder.taps.copy()
-        roles = self.damage(Hypervectors.from_bits(taps["invert"].T != 0), self.items, "roles")
-        taps["invert"] = -roles.bits.T.astype(np.int64)
-        vars(faulty)["taps"] = taps
+        # Tables and series store no items. Each vote is bound to one bit of a role, so a fault in
+        # that bit spoils the vote as a fault in a stored item would.
+        faulty = replace(encoder)
+        if isinstance(encoder, TableEncoder):
+            taps = vars(faulty)["taps"] = encoder.taps.copy()
+            roles = Hypervectors.from_bits(taps["invert"].T != 0)
+            taps["invert"] = -self.damage(roles, self.items, "roles").bits.T.astype(np.int64)
+        else:
+            bank = vars(faulty)["bank"] = encoder.bank.copy()
+            roles = Hypervectors.from_packed(bank["signs"][None].astype(np.uint8))
+            bank["signs"] = self.damage(roles, self.items, "roles").packed[0]
         return faulty
 
     def _query(self, vectors: Hypervectors, batch: int) -> Hypervectors:

@@ -18,6 +18,7 @@ typedef struct {
   const int16_t* usual;       // the symptoms of normal operation
   const int16_t* patterns;    // (faults, patterns, symptoms), orthonormal
   const uint8_t* tolerances;  // the share of an alarm, in 256ths, that may stay unexplained
+  const int32_t* floors;      // the least of its first pattern that a fault shows
 } hb_namer;
 
 // About 16 log2(1 + deviations), with the value's sign.
@@ -69,8 +70,9 @@ static inline void hb_read_symptoms(const hb_namer* namer, const int8_t* codes, 
 static inline int32_t hb_departure(int16_t reading) { return (reading - HB_CENTRE) / HB_GAIN; }
 
 // Projects the symptoms on a fault's patterns. An absent one takes its value from the last `fit`.
-static inline void hb_project(const int16_t* patterns, uint32_t pattern_count,
-                              const int16_t* readings, uint32_t count, int16_t* fit) {
+// Returns how much of the first pattern there is.
+static inline int32_t hb_project(const int16_t* patterns, uint32_t pattern_count,
+                                 const int16_t* readings, uint32_t count, int16_t* fit) {
   int32_t parts[HB_MOST_PATTERNS];
   for (uint32_t r = 0; r < pattern_count; ++r) {
     int64_t sum = 0;
@@ -84,6 +86,7 @@ static inline void hb_project(const int16_t* patterns, uint32_t pattern_count,
     for (uint32_t r = 0; r < pattern_count; ++r) sum += (int64_t)patterns[r * count + i] * parts[r];
     fit[i] = (int16_t)hb_clamp(hb_shift_down(sum, HB_PATTERN_BITS), -HB_LARGEST, HB_LARGEST);
   }
+  return parts[0];
 }
 
 // Whether a fault's patterns and noise explain `count` symptoms of `rows` rows. `fit` is scratch.
@@ -95,7 +98,9 @@ static inline int hb_explains(const hb_namer* namer, size_t fault, const int16_t
     fit[i] = 0;
     if (readings[i] == HB_GAP) rounds = HB_FILL_ROUNDS;
   }
-  while (rounds--) hb_project(patterns, namer->pattern_count, readings, count, fit);
+  int32_t first_part = 0;
+  while (rounds--) first_part = hb_project(patterns, namer->pattern_count, readings, count, fit);
+  if (first_part < namer->floors[fault]) return 0;
 
   const int32_t noise = namer->noise + (int32_t)(HB_ROW_NOISE / rows);
   int64_t unexplained = 0, total = 0;

@@ -10,6 +10,10 @@ typedef struct {
   const double *lows, *gains;
 } hb_scales;
 
+static inline int16_t hb_clip_reading(int32_t reading) {
+  return (int16_t)(reading < 0 ? 0 : reading > HB_TOP ? HB_TOP : reading);
+}
+
 // A value out of range counts as the nearest end, and NaN is a gap.
 static inline int16_t hb_quantize(double value, double low, double gain) {
   // A fused multiply-add would round once where Python rounds twice.

@@ -14,7 +14,7 @@ void model_clear(model_row* row) {
 
 int model_set_reading(model_row* row, size_t column, int32_t reading) {
   const int32_t j = model_number_place(column);
-  if (j >= 0) row->numbers[j] = (int16_t)(reading < 0 ? 0 : reading > HB_TOP ? HB_TOP : reading);
+  if (j >= 0) row->numbers[j] = hb_clip_reading(reading);
   return j >= 0;
 }
 
