@@ -1,7 +1,6 @@
 """Automata: whether decoding and checking are exact, and how fast a long log is learnt."""
 
 import csv
-import functools
 import random
 import re
 import tempfile
@@ -32,6 +31,15 @@ def covering_log(path):
         ways |= {e[2]: ways[e[0]] + [e] for e in edges if e[0] in ways and e[2] not in ways}
     steps = [step for edge in edges for step in [*ways.get(edge[0], []), edge]]
     return [dict(zip(["state", "event", "next_state"], step, strict=True)) for step in steps]
+
+
+def random_machine(states=5000):
+    chance = random.Random(0)
+    return [
+        {"state": f"s{state}", "event": f"e{event}", "next_state": f"s{chance.randrange(states)}"}
+        for state in range(states)
+        for event in chance.sample(range(200), 10)
+    ]
 
 
 def steps_of(rows, history):
@@ -74,14 +82,7 @@ def exactness(data):
         for history in (1, 3):
             rows = read_rows(path.with_suffix(".csv"))
             results[f"{path.name}, history {history}"] = score(rows, history, path)
-    chance = random.Random(0)
-    results["random, 5,000 states"] = score(
-        [
-            {"state": f"s{state}", "event": f"e{event}", "next_state": f"s{chance.randrange(5000)}"}
-            for state in range(5000)
-            for event in chance.sample(range(200), 10)
-        ]
-    )
+    results["random, 5,000 states"] = score(random_machine())
     columns = {
         "transitions": "transitions",
         "bytes": "device bytes",
@@ -95,8 +96,8 @@ def exactness(data):
     print_table(["log", *columns.values()], rows)
 
 
-def long_logs(data, events):
-    """Return two logs of a TCP server and of a hospital, repeated to a length."""
+def long_logs(data):
+    """Yield a name, a header and rows: two real logs repeated to a length, and a large machine."""
     steps = covering_log(data / "automata" / "TCP" / "tcp_server_ubuntu_trans.dot")
     cases, start = read_rows(data / "eventlogs" / "sepsis_variants.csv"), datetime(2024, 1, 1)
 
@@ -105,31 +106,29 @@ def long_logs(data, events):
         time = start + timedelta(seconds=number)
         return [f"{cases[row]['case']}-{copy}", cases[row]["activity"], time.isoformat()]
 
-    return {
-        "state,event,next_state": (steps[n % len(steps)].values() for n in range(events)),
-        "case,activity,timestamp": map(event, range(events)),
-    }
-
-
-def read_and_learn(path):
-    return Automaton().fit(read_events(path))
+    for events in (100_000, 1_000_000):
+        yield (
+            "a TCP server",
+            list(steps[0]),
+            (steps[n % len(steps)].values() for n in range(events)),
+        )
+        yield "sepsis cases", list(cases[0]), map(event, range(events))
+    yield "random, 5,000 states", list(steps[0]), map(dict.values, random_machine())
 
 
 def speed(data, folder):
-    rows, path = [], folder / "log.csv"
-    for events in (100_000, 1_000_000):
-        for header, log in long_logs(data, events).items():
-            with path.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows([header.split(","), *log])
-            jobs = {"read": read_events, "learn": read_and_learn}
-            read, learn = race(
-                {n: functools.partial(job, path) for n, job in jobs.items()}, 3
-            ).values()
-            read_and_learn(path).save(folder / "model.hb")
-            size = (folder / "model.hb").stat().st_size
-            times = [f"{read:.2f} s", f"{learn:.2f} s", f"{learn / read:.1f}×"]
-            rows.append([header, f"{events:,}", *times, f"{size:,}"])
-    print_table(["log", "events", "read", "read and learn", "ratio", "file bytes"], rows)
+    rows, path, saved = [], folder / "log.csv", folder / "model.hb"
+    jobs = {
+        "read": lambda: read_events(path),
+        "learn": lambda: Automaton().fit(read_events(path)).save(saved),
+    }
+    for name, header, log in long_logs(data):
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *log])
+        read, learn = race(jobs, rounds=2).values()
+        times = [f"{read:.3f} s", f"{learn:.2f} s", f"{learn / read:,.1f}×"]
+        rows.append([name, f"{len(read_events(path)):,}", *times, f"{saved.stat().st_size:,}"])
+    print_table(["log", "events", "read", "read, learn and save", "ratio", "file bytes"], rows)
 
 
 def main():

@@ -7,9 +7,8 @@ from hyperbit.core.memory import Match
 from hyperbit.core.space import Space
 from hyperbit.errors import ArgumentError, DataError, LimitError, listed, quoted
 from hyperbit.schema.column import Column
-from hyperbit.schema.numbers import spell_cell
-from hyperbit.schema.table import as_table, name_key
-from hyperbit.symbolic.names import cell_name
+from hyperbit.schema.table import as_table
+from hyperbit.symbolic.names import cell_name, loose_name
 from hyperbit.symbolic.structures import Record
 from hyperbit.symbolic.vocabulary import FALSE_MATCH_RATE, Vocabulary
 
@@ -66,12 +65,8 @@ def _shared_vocabulary(a: Record, b: Record) -> Vocabulary:
 
 def _spellings(typed: str, cells: list[str]) -> set[str]:
     """Return `typed` if it is a cell, or else the cells that differ only as typing does."""
-    wanted = _loosely(typed)
-    return {typed} if typed in cells else {cell for cell in set(cells) if _loosely(cell) == wanted}
-
-
-def _loosely(cell: str) -> str:
-    return name_key(spell_cell(cell, set))
+    wanted = loose_name(typed)
+    return {typed} if typed in cells else {c for c in set(cells) if c and loose_name(c) == wanted}
 
 
 def _row_named(column: Column, name: str) -> int:
@@ -80,7 +75,8 @@ def _row_named(column: Column, name: str) -> int:
     rows = [row for row, cell in enumerate(cells) if cell in spellings]
     if not rows:
         close = difflib.get_close_matches(name, dict.fromkeys(cells[:10_000]))
-        hint = f"Did you mean: {listed(close)}?" if close else f"It has: {listed(cells)}."
+        others = listed(filter(None, cells)) or "nothing"
+        hint = f"Did you mean: {listed(close)}?" if close else f"It has: {others}."
         raise DataError(f"no row has {quoted(name)} in the column {quoted(column.name)}. {hint}")
     if len(rows) > 1:
         raise DataError(

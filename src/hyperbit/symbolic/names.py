@@ -1,10 +1,14 @@
 """How a value becomes the name of a vector."""
 
 import re
+import warnings
+from collections.abc import Iterable
 from numbers import Number
 from unicodedata import normalize
 
-from hyperbit.errors import ArgumentError
+from hyperbit.errors import ArgumentError, quoted
+from hyperbit.schema.numbers import spell_cell
+from hyperbit.schema.table import name_key
 
 _WHOLE_AS_FLOAT = re.compile(r"(0|-?[1-9]\d*)[.,]0", re.ASCII)
 
@@ -23,3 +27,21 @@ def cell_name(value: object) -> str:
     """
     name = normalize("NFC", as_name(value).strip())
     return name[:-2] if _WHOLE_AS_FLOAT.fullmatch(name) else name
+
+
+def loose_name(name: str) -> str:
+    """Return what a name keeps however it is typed: in any case or width, or as another numeral."""
+    return name_key(spell_cell(normalize("NFKC", name).rstrip("."), set))
+
+
+def note_look_alikes(names: Iterable[str]) -> None:
+    """Warn of two names that may be one, typed in two ways."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(loose_name(name), name)) != name:
+            warnings.warn(
+                f"{quoted(first)} and {quoted(name)} count as two names. "
+                "If they are one, spell them alike.",
+                stacklevel=2,
+            )
+            return

@@ -123,10 +123,19 @@ def test_a_column_of_times_that_is_all_empty_is_passed_over():
 
 
 def test_a_name_survives_saving_but_keeps_its_digits():
-    model = Automaton().fit([(1.0, "gå", "1.10"), (" 1", "ga\u030a", "1.1"), ("007", "gå", "7,0")])
+    steps = [(1.0, "gå", "1.10"), (" 1", "ga\u030a", "1.1"), ("007", "gå", "7,0")]
+    with pytest.warns(UserWarning, match='"1.1" and "1.10" count as two names'):
+        model = Automaton().fit(steps)
     assert model.transitions() == [("007", "gå", "7"), ("1", "gå", "1.1"), ("1", "gå", "1.10")]
     assert model.allows(1, "ga\u030a", "1.10")
     assert model.run(1.0).step(" ga\u030a")[0].states == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize("other", ["Pay", "pay.", "ｐａｙ"])
+def test_names_that_look_alike_stay_apart_with_a_note(other):
+    with pytest.warns(UserWarning, match="two names") as notes:
+        assert len(Automaton().fit(log(["pay"], [other])).transitions()) == 2
+    assert len(notes) == 1
 
 
 def test_a_long_history_of_many_activities_keeps_its_steps_apart():

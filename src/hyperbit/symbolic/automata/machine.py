@@ -120,11 +120,11 @@ class Machine:
 
     @property
     def device_bytes(self) -> int:
-        """The bundles, their addresses and a key for each name."""
+        """The bundles, their addresses, a key for each name, and four 32-bit counts."""
         arrays = [self.states.keys, self.events.keys]
         for memory in (self.edges, self.steps):
             arrays += memory.to_part().arrays.values()
-        return sum(array.nbytes for array in arrays)
+        return sum(array.nbytes for array in arrays) + 4 * 4
 
     def to_part(self) -> Part:
         names = {"states": self.states.names, "events": self.events.names}

@@ -24,7 +24,7 @@ from hyperbit.symbolic.automata.logs import as_event_table, is_log, names_for, n
 from hyperbit.symbolic.automata.machine import Machine, Transition, machine_of
 from hyperbit.symbolic.automata.pairs import DIM
 from hyperbit.symbolic.automata.steps import START, read_steps
-from hyperbit.symbolic.names import cell_name
+from hyperbit.symbolic.names import cell_name, note_look_alikes
 
 MAX_HISTORY = 16
 # These count over all the nodes together.
@@ -33,6 +33,7 @@ MAX_STATES = 50_000
 MAX_EVENTS = 50_000
 MAX_TRANSITIONS = 250_000
 
+_SEED_BYTES = 8
 _TABLE_KINDS = {True: "a log of cases", False: "state,event,next_state rows"}
 
 
@@ -184,7 +185,7 @@ class Automaton(StoredModel):
             **self._settings(),
             "dim": DIM,
             "bundles": sum(len(m.edges.bundles) + len(m.steps.bundles) for m in machines),
-            "device_bytes": sum(machine.device_bytes for machine in machines),
+            "device_bytes": _SEED_BYTES + sum(machine.device_bytes for machine in machines),
         }
 
     def to_part(self) -> Part:
@@ -236,7 +237,9 @@ class Automaton(StoredModel):
         machines = dict(self._machines)
         for done, node in enumerate(changed):
             progress.report("encoding automata", done, len(changed))
-            machines[node] = Machine.build(self.space, known[node])
+            machine = machines[node] = Machine.build(self.space, known[node])
+            note_look_alikes(machine.events.names)
+            note_look_alikes([] if START in machine.states else machine.states.names)
         self._machines = dict(sorted(machines.items()))
 
 
