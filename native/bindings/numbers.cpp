@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 
 #include "bindings/cells.h"
@@ -29,10 +30,12 @@ constexpr double kExactPowers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7
                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-// The digits in `number` times 10^power. Written without a mark, it reads alike in any locale.
-double nearest_double(std::string_view number, int power) {
+// The digits of both parts, times 10^power. Written without a mark, it reads alike in any locale.
+double nearest_double(std::string_view whole, std::string_view fraction, int power) {
   char text[kLongest + 8];
-  char* end = std::copy_if(number.begin(), number.end(), text, is_digit);
+  std::memcpy(text, whole.data(), whole.size());
+  std::memcpy(text + whole.size(), fraction.data(), fraction.size());
+  char* end = text + whole.size() + fraction.size();
   *end++ = 'e';
   end = std::to_chars(end, std::end(text), power).ptr;
 #ifdef __cpp_lib_to_chars
@@ -70,7 +73,7 @@ std::uint8_t parse(std::string_view cell, double& value) {
     const auto exact = static_cast<double>(static_cast<std::int64_t>(mantissa));
     value = power < 0 ? exact / kExactPowers[-power] : exact * kExactPowers[power];
   } else {
-    value = nearest_double(number, power);
+    value = nearest_double(number.substr(0, whole), number.substr(number.size() - fraction), power);
   }
   value *= 1 - 2 * is_negative;
   const int shown = mark == '.' ? kPoint : mark == ',' ? kComma : 0;

@@ -1,6 +1,7 @@
 // The loops over every byte of a CSV file: cutting it into cells, and finding a column's distinct
 // cells. readers/records.py says what the arrays hold.
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <unordered_map>
 
@@ -26,6 +27,18 @@ bool is_blank(const char* at, const char* end) {
   return true;
 }
 
+constexpr std::uint64_t kOnes = 0x0101010101010101;
+
+// The lowest bit set is the top one of the first byte that equals `byte`.
+std::uint64_t find_byte(std::uint64_t word, char byte) {
+  word ^= kOnes * static_cast<std::uint8_t>(byte);
+  return (word - kOnes) & ~word & kOnes << 7;
+}
+
+size_t bytes_before(std::uint64_t found) {
+  return (((found - 1) & ~found) >> 7 & kOnes) * kOnes >> 56;
+}
+
 // Reads as Python's csv module does with skipinitialspace. The text's last byte is a line end,
 // which stops every loop outside quotes.
 struct Splitter {
@@ -43,11 +56,20 @@ struct Splitter {
     return false;
   }
 
+  // Eight bytes at a time. `out` never runs ahead of `at`, so there is room for all eight.
   void copy_bare() {
-    const char* from = at;  // locals, since a store through char* may alias any member
-    char* to = out;
-    for (const char stop = delimiter; *from != stop && *from != '\n';) *to++ = *from++;
-    at = from, out = to;
+    for (std::uint64_t word; end - at >= 8;) {
+      std::memcpy(&word, at, 8);
+      std::memcpy(out, &word, 8);
+      const std::uint64_t found = find_byte(word, delimiter) | find_byte(word, '\n');
+      if (found) {
+        const size_t length = bytes_before(found);
+        at += length, out += length;
+        return;
+      }
+      at += 8, out += 8;
+    }
+    while (*at != delimiter && *at != '\n') *out++ = *at++;
   }
 
   void copy_record(Record& record, std::uint32_t* ends) {
