@@ -1,5 +1,6 @@
 """Shared passages as a terminal shows them: one text above the other, the differences marked."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class _Side:
 
     @cached_property
     def _line_ends(self) -> Integers:
-        return np.cumsum([len(line) + 1 for line in str(self.source).split("\n")]) - 1
+        return np.array([end.start() for end in re.finditer("\n", str(self.source))], np.int64)
 
 
 def print_matches(found: Matches, a: Source, b: Source, min_length: int, full: bool) -> None:

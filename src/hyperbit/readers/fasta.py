@@ -37,7 +37,7 @@ def parse_fasta(text: str, source: str) -> Sequences:
             line += body.count("\n", 0, foreign.start())
             raise DataError(
                 f"{source}, line {line}, has {quoted(foreign[0])}, which is not a base or an amino "
-                "acid. Remove it, or read the file as plain text."
+                "acid. Remove it, or read the file as plain text (--format text)."
             )
         line += body.count("\n")
         if index or body.strip():

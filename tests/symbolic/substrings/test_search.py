@@ -185,10 +185,13 @@ def test_copied_blocks_show_in_logs_that_are_alike_throughout():
         ("a" * 100_000, "a" * 100, 100),
         (LINE * 15_000, LINE * 15_000, 15_000 * len(LINE)),
         (LINE * 2000, "#" + LINE[5:] + LINE * 300, 301 * len(LINE) - 5),
+        (LINE * 2000, f"#{LINE}#", len(LINE)),
+        (f"#{LINE}#", LINE * 20, len(LINE)),
+        (LINE * 2000, LINE.replace("job", "jab"), LINE.index("job") + 1),
         (LINE * 20, LINE * 5, 5 * len(LINE)),
         (LINE * 2000, LINE.replace("job", "jab") * 2000, len(LINE) - 1),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_repeat_is_one_passage(a, b, longest):
     found = match(a, b)
@@ -197,7 +200,9 @@ def test_a_repeat_is_one_passage(a, b, longest):
 
 def test_scattered_repeats_are_cut_with_a_warning_and_hide_nothing_new():
     unique = noise(1, 70)
-    a, b = (unique.join([(LINE + filler * 80) * 100] * 2) for filler in "<>")
+    a, b = (
+        unique.join(["".join(LINE + filler * n for n in range(80, 180))] * 2) for filler in "<>"
+    )
     with pytest.warns(UserWarning, match="may lack some passages"):
         found = match(a, b, max_repeats=10)
     assert not found.complete

@@ -25,7 +25,9 @@ class _Spans:
 
     def hold(self, numbers: Integers | slice, starts: Integers, lengths: Integers) -> Flags:
         """Whether each of these spans holds the stretch that goes with it."""
-        return (self._ends[0][numbers] <= starts) & (starts + lengths <= self._ends[1][numbers])
+        held: Flags = self._ends[0][numbers] <= starts
+        held &= starts + lengths <= self._ends[1][numbers]
+        return held
 
     def cover(self, starts: Integers, lengths: Integers) -> Flags:
         return self.hold(self.longest_at[starts], starts, lengths)

@@ -36,7 +36,7 @@ class _Groups:
     @classmethod
     def of(cls, keys: Words, places: Integers, place_bits: int) -> "_Groups":
         # Sorting keys with their places in the low bits is many times faster than argsort.
-        packed = keys[places] << place_bits
+        packed: Words = keys[places] << np.uint64(place_bits)
         packed |= places.astype(np.uint32)
         packed.sort()
         places = (packed.astype(np.uint32) & (1 << place_bits) - 1).view(np.int32)
@@ -48,7 +48,7 @@ class _Groups:
         return _Groups(self.places, self.keys[rows], self.starts[rows], self.sizes[rows])
 
     def ends(self) -> Integers:
-        return self.places[np.stack([self.starts, self.starts + self.sizes - 1])]
+        return np.stack([self.places[self.starts], self.places[self.starts + self.sizes - 1]])
 
 
 def pair_up(keys_a: Words, keys_b: Words) -> Pairs:

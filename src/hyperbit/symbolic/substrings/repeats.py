@@ -11,13 +11,15 @@ from hyperbit.symbolic.substrings.seeds import Seeds
 from hyperbit.symbolic.substrings.texts import Text
 
 _ECHO_SHARE = 0.9
+_LONGEST_UNIT = 4096
+_FEWEST_COPIES = 8  # fewer are worth listing one by one
 
 
 def spans_with_repeat(a: Text, b: Text, found: Alignment, min_length: int) -> tuple[range, range]:
     """Return a passage's spans, widened to all of a back-to-back repeat that it matches part of."""
     run = max(found.exact_runs(min_length), key=lambda run: len(run.a), default=None)
     if run is None or not (period := _period(letters_in(a, run.a))):
-        return found.a, found.b
+        return _with_copies(a, found.a), _with_copies(b, found.b)
     return _widened(a, found.a, run.a.start, period), _widened(b, found.b, run.b.start, period)
 
 
@@ -68,6 +70,21 @@ def _period(letters: Integers) -> int:
     shift = data.find(data[: (len(letters) + 1) // 2 * width], width)
     repeats = shift > 0 and not shift % width and data[shift:] == data[:-shift]
     return shift // width if repeats else 0
+
+
+def _with_copies(text: Text, span: range) -> range:
+    """Widen a span that is within one unit of a long back-to-back repeat, such as a line."""
+    first, width = max(span.start - _LONGEST_UNIT, 0), text.letters.itemsize
+    nearby = text.letters[first : span.stop + _LONGEST_UNIT].tobytes()
+    start, stop = (span.start - first) * width, (span.stop - first) * width
+    own = nearby[start:stop]
+    for copy in (nearby.find(own, start + width), nearby.rfind(own, 0, stop - width)):
+        if copy >= 0 and not copy % width:
+            period = abs(copy - start) // width
+            widened = _widened(text, span, first + min(copy, start) // width, period)
+            if len(widened) >= _FEWEST_COPIES * max(period, len(span)):
+                return widened
+    return span
 
 
 def _widened(text: Text, span: range, start: int, period: int) -> range:
