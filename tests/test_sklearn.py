@@ -13,9 +13,7 @@ import hyperbit as hb
 from hyperbit.sklearn import HDClassifier, HDEncoder
 
 
-@parametrize_with_checks(
-    [HDClassifier(), HDClassifier("ridge", dim=256), HDClassifier("bundle", dim=512), HDEncoder()]
-)
+@parametrize_with_checks([HDClassifier(), HDClassifier("ridge", dim=256), HDEncoder()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -136,7 +136,8 @@ class HDEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator): 
         X = self._checked(X, reset=True)
         kind = KINDS[self._input]
         ladder = kind.ladder(kind.convert(X), Space(self.dim, self.seed), settings)
-        self.encoder_ = ladder.rungs[ladder.starts[-1]]
+        # With no labels to search by, a table does best with some binding.
+        self.encoder_ = ladder.rungs[ladder.starts[-1 if self._input == "table" else 0]]
         self._n_features_out = -(-self.dim // 8) if self.output == "packed" else self.dim
         return self
 

@@ -1,6 +1,7 @@
 """The `hyperbit` command: finds the subcommand, and turns a user's mistake into one message."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -65,6 +66,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # any label may be in the results
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

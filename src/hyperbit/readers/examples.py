@@ -11,7 +11,7 @@ from hyperbit.encoders.base import Encoder
 from hyperbit.encoders.series import WindowEncoder
 from hyperbit.errors import DataError, quoted
 from hyperbit.readers.series import read_series_batches
-from hyperbit.readers.streams import can_reread
+from hyperbit.readers.streams import can_reread, source_name
 from hyperbit.readers.tables import read_batches
 from hyperbit.readers.text import read_lines, read_text_folder
 from hyperbit.schema.table import Table
@@ -42,9 +42,12 @@ class LabelledFile:
             yield from _labelled_series(self.path)
             return
         named = [name for name in (self.target, *self.ignore) if name]
+        table = None
         for table in read_batches(self.path, expect=[*named, *_columns(self.encoder)]):
             self.target = self.target or _usual_target(table)
             yield table.drop([self.target, *self.ignore]), table.column(self.target)
+        if table is None:
+            warnings.warn(f"{source_name(self.path)} has a header but no rows.", stacklevel=1)
 
 
 def one_after_another(files: Sequence[LabelledFile]) -> Callable[[], Iterator[tuple[Any, Any]]]:

@@ -2,6 +2,8 @@
 
 import functools
 import math
+import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -119,6 +121,16 @@ def refuse_continuous(
             f"the target{f' {quoted(target)}' if target else ''} looks continuous: it has "
             f"{len(sizes):,} different numbers ({listed(classes.labels, 4)}), and a classifier "
             "needs classes. Cut it into ranges; or, if these are codes, put a letter before each."
+        )
+
+
+def note_look_alikes(classes: Classes) -> None:
+    """Warn of words that differ only in letter case. Single letters often do so on purpose."""
+    spellings = Counter(label.casefold() for label in classes.labels if len(label) > 1)
+    if alike := [label for label in classes.labels if spellings[label.casefold()] > 1]:
+        warnings.warn(
+            f"these labels differ only in letter case, and are separate classes: {listed(alike)}.",
+            stacklevel=1,
         )
 
 

@@ -108,7 +108,7 @@ def _table_ladder(table: Table, space: Space, settings: Settings) -> Ladder:
 def _text_ladder(_: Array, space: Space, settings: Settings) -> Ladder:
     if settings.ngram is not None:
         return Ladder([TextEncoder(space, settings.ngram)])
-    return Ladder([TextEncoder(space, n) for n in _NGRAMS], (_NGRAMS.index(_USUAL_NGRAM),))
+    return Ladder([TextEncoder(space, n) for n in _NGRAMS], (_NGRAMS.index(_USUAL_NGRAM), 0))
 
 
 def _series_ladder(series: Series[Table], space: Space, _: Settings) -> Ladder:

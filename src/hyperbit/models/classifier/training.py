@@ -16,7 +16,7 @@ from hyperbit.learning.rehearsal import continue_margin, rehearsed
 from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
 from hyperbit.models.classifier.batches import Batch, Source, batches_of, encoded
-from hyperbit.models.classifier.classes import Classes, refuse_continuous
+from hyperbit.models.classifier.classes import Classes, note_look_alikes, refuse_continuous
 from hyperbit.models.classifier.fits import in_bits
 from hyperbit.models.classifier.knowledge import Knowledge, MarginState, Solution, gram_bits
 from hyperbit.models.classifier.sample import VectorPool, even_sample, sample_of, schedule_of
@@ -78,6 +78,8 @@ def learn(old: Knowledge, batches: Iterable[Batch]) -> Knowledge:
             if old.margin:
                 pool.add(vectors, labels[rows])
         target = target or batch.target
+    if len(classes) > len(old.classes):
+        note_look_alikes(classes)
     if len(classes) > len(old.classes) + 1:
         refuse_continuous(classes, sums.counts, target, is_all=False)
     new = Knowledge(old.learner, old.bits, old.encoder, classes, target, sums)

@@ -28,9 +28,8 @@ def training_windows(batches: Iterable[Batch], window: int) -> Iterator[Batch]:
     rows = rows_in_short_runs = carried = 0
     for batch, following in pairwise(chain(batches, [None])):
         assert batch is not None
-        if not isinstance(batch.examples, Table):  # already cut
-            yield batch
-            continue
+        if not isinstance(batch.examples, Table):
+            raise DataError("a window is for a long table, and these are series, already cut.")
         next_label = following.classes.labels[following.labels[0]] if following else ""
         after = np.append(batch.labels[1:], batch.classes.places([next_label]))
         ends_run = batch.labels != after
