@@ -91,3 +91,30 @@ def reservoir(items, codes, clip, state):
     for step, channels in enumerate(codes):
         state = states[step] = np.clip(np.roll(state, 1) + items[channels].sum(axis=0), -clip, clip)
     return states
+
+
+def series_views(readings, small, channel):
+    """Return the view at each step, of one channel of (steps, channels), for a small reservoir."""
+    width, delay = 1 << int(small["smoothing"]), int(small["delay"])
+    held = np.pad(readings[:, channel].astype(np.int64), (2 * delay + width - 1, 0), "edge")
+    means = np.convolve(held, np.ones(width, np.int64), "valid") // width
+    now, before, earlier = (means[k * delay :][: len(readings)] for k in (2, 1, 0))
+    return [now, now - before, before - (now + earlier) // 2][small["view"]]
+
+
+def series(readings, reservoirs):
+    """Return the bits of one series, and the pooled shares that they come from."""
+    steps, bits, shares = len(readings), [], []
+    for small in reservoirs:
+        delay, clip = int(small["delay"]), int(small["clip"])
+        first, end = steps * int(small["from"]) // 16, -(-steps * int(small["to"]) // 16)
+        inputs = zip(small["channels"][: small["inputs"]], small["thresholds"], strict=False)
+        votes = [np.where(series_views(readings, small, c) > over, 1, -1) for c, over in inputs]
+        states = np.zeros(steps, np.int64)
+        for j in range(8):
+            items = votes[j % len(votes)] * (1 if small["signs"] >> j & 1 else -1)
+            states = np.clip(np.pad(states, (delay, 0))[:steps] + items, -clip, clip)
+            count = int((states[first:end] > small["biases"][j]).sum())
+            bits.append(256 * count > int(small["levels"][j]) * (end - first))
+            shares.append(count / (end - first))
+    return np.array(bits, np.uint8), np.array(shares, np.float32)

@@ -52,7 +52,7 @@ HB_INLINE void pool(const SmallReservoir& reservoir, size_t delay, const std::in
   }
   for (size_t n = 0; n < count;) {
     Bits above[kSeriesNeurons] = {};
-    for (const size_t end = least(n + UINT8_MAX * kLanes, count); n < end; n += kLanes) {
+    for (const size_t end = least(n + INT8_MAX * kLanes, count); n < end; n += kLanes) {
       Bits states = T::zero();
       HB_UNROLL for (size_t j = 0; j < kSeriesNeurons; ++j) {
         states = T::clip_bytes(T::add_bytes(states, T::load(items[j] + n)), low, high);

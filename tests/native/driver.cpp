@@ -62,6 +62,6 @@ int main() {
   const Kernels& k = TARGET;
   while (true) {
     serve_one_of(k.generate, k.distances, k.nearest, k.count, k.majority, k.table, k.dot_bytes,
-                 k.dot_bits, k.transpose, k.epoch, k.reservoir);
+                 k.dot_bits, k.transpose, k.epoch, k.reservoir, k.series);
   }
 }

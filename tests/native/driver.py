@@ -13,10 +13,11 @@ NATIVE = HERE.parents[1] / "native"
 BUILT = HERE.parents[1] / "build" / "drivers"
 KERNELS = (
     *("generate", "distances", "nearest", "count", "majority", "table"),
-    *("dot_bytes", "dot_bits", "transpose", "epoch", "reservoir"),
+    *("dot_bytes", "dot_bits", "transpose", "epoch", "reservoir", "series"),
 )
 NUMBER, INPUT, OUTPUT = range(3)
-LEFT_TILE, RIGHT_TILE = 7, 9  # small and odd, so that few rows reach every edge of a tile
+SMALL_TILE = 7, 9  # odd, so that few rows reach every edge of a tile
+STRIP_TILE = 128, 256
 WORKERS = 2
 
 
@@ -92,6 +93,17 @@ class Driver:
         counts = 0 if positives is None else Output(positives)
         self._run("reservoir", len(codes), items, codes, *sizes, Output(states), counts)
 
+    def series(self, readings, starts, ends, reservoirs, octaves, out, shares):
+        channels, longest = readings.shape[1], int((ends - starts).max())
+        steps, reach = (64 * _pieces(size, 64) for size in (longest, min(longest, 1 << octaves)))
+        length = 5 * (steps + 16 * reach) + channels * octaves * (steps + 2 * reach)
+        sizes = channels, len(reservoirs), octaves, length, out.shape[1]
+        arrays = np.full((WORKERS, length), 77, np.int16), Output(out)
+        wanted = 0 if shares is None else Output(shares)
+        self._run(
+            "series", len(starts), readings, starts, ends, reservoirs, *sizes, *arrays, wanted
+        )
+
     def _run(self, kernel, tasks, *fields, workers=WORKERS):
         request = [_words(KERNELS.index(kernel), tasks, workers), *map(_field, fields)]
         self._process.stdin.write(b"".join(request))
@@ -120,5 +132,6 @@ def _pieces(count, size):
 
 def _tiles(left, right):
     """Return the number of tasks, and the fields of a Tiling."""
-    tasks = _pieces(len(left), LEFT_TILE) * _pieces(len(right), RIGHT_TILE)
-    return tasks, len(left), len(right), LEFT_TILE, RIGHT_TILE
+    tile = SMALL_TILE if len(right) < SMALL_TILE[1] * 4 else STRIP_TILE
+    tasks = _pieces(len(left), tile[0]) * _pieces(len(right), tile[1])
+    return tasks, len(left), len(right), *tile

@@ -42,6 +42,15 @@ def test_distances(random, dim):
         assert_array_equal(found, oracle.distances(left, right))
 
 
+@pytest.mark.parametrize(
+    ("dim", "rows"), [(1, (24, 128)), (513, (153, 300)), (1100, (25, 389)), (65, (23, 256))]
+)
+def test_many_rows_go_by_strips_and_their_edges_by_blocks(random, dim, rows):
+    left, right = bits(random, rows[0], dim), bits(random, 99, dim)[np.arange(rows[1]) % 99]
+    assert_array_equal(kernels.distances(pack(left), pack(right)), oracle.distances(left, right))
+    assert_array_equal(kernels.nearest(pack(left), pack(right), 7), oracle.nearest(left, right, 7))
+
+
 def test_a_distance_may_pass_16_bits():
     zeros = np.zeros((1, 600_000), np.uint8)
     assert kernels.distances(pack(zeros), pack(1 - zeros)) == 600_000
@@ -82,7 +91,7 @@ def check_majority(random, dim, n, sequences):
 
 
 @awkward_dims
-@pytest.mark.parametrize("n", [1, 3, 4, 6])
+@pytest.mark.parametrize("n", [1, 3, 4, 7])
 def test_majority(random, dim, n):
     lengths = [*range(20), 35, 36, 254 + n, 255 + n] if dim < 1000 else [0, 2, 20, 21]
     check_majority(random, dim, n, [random.integers(5, size=length) for length in lengths])
@@ -178,3 +187,34 @@ def test_reservoir(random, dim, channels, clip, most):
         positives, last = kernels.pool_reservoir(items, codes, clip, state)
         assert_array_equal(positives, (expected > 0).sum(axis=0))
         assert_array_equal(last, [state, *expected][-1])
+
+
+def small_reservoirs(random, count, channels, octaves):
+    bank = np.zeros(count, kernels.SMALL_RESERVOIR)
+    ranges = {"channels": (0, channels), "delay": (1, 1 << octaves), "smoothing": (0, octaves)}
+    ranges |= {"view": (0, 3), "clip": (1, 4), "signs": (0, 256), "from": (0, 8), "to": (8, 17)}
+    for name, (low, high) in (ranges | {"biases": (-3, 3), "levels": (0, 256)}).items():
+        bank[name] = random.integers(low, high, bank[name].shape)
+    bank["inputs"] = random.choice([1, 2, 4], count)
+    centres = np.where(bank["view"] == 0, 13_860, 0)[:, None]
+    bank["thresholds"] = centres + random.integers(-3000, 3000, (count, 4))
+    return bank
+
+
+@pytest.mark.parametrize(("channels", "octaves"), [(1, 1), (3, 6), (2, 10)])
+def test_series(random, channels, octaves):
+    lengths = np.array([1, 130, 2, 63, 64, 65, 7])
+    readings = random.choice([0, 9000, 13_860, 27_720], (200, channels)).astype(np.int16)
+    starts, bank = random.integers(70, size=7), small_reservoirs(random, 13, channels, octaves)
+    shares = np.empty((7, 104), np.float32)
+    found = kernels.pool_series(readings, starts, starts + lengths, bank, octaves, shares)
+    for row, (start, length) in enumerate(zip(starts, lengths, strict=True)):
+        expected_bits, expected_shares = oracle.series(readings[start : start + length], bank)
+        assert_array_equal(found[row], pack(expected_bits))
+        assert_array_equal(shares[row], expected_shares)
+
+
+def test_a_series_may_count_past_a_byte_in_every_lane(random):
+    readings, bank = np.zeros((17_000, 1), np.int16), small_reservoirs(random, 1, 1, 1)
+    bank["from"], bank["to"], bank["biases"], bank["levels"] = 0, 16, -4, 255
+    assert kernels.pool_series(readings, np.array([0]), np.array([17_000]), bank, 1)[0, 0] == 255

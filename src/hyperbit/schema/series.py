@@ -96,6 +96,8 @@ def as_series(X: Any) -> Series[Table]:
             "a frame is not a list of series. If it is one series, put it in a list; if each row "
             "is one, pass its .to_numpy()."
         )
+    if isinstance(X, np.ndarray) and (X.ndim == 0 or X.shape[1:] == (1,)):
+        raise DataError(f"an array of shape {X.shape} is one series at most. Put it in a list.")
     examples = list(X)
     if examples and all(map(_is_frame, examples)):
         tables = list(map(as_table, examples))

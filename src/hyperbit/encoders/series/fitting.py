@@ -7,6 +7,7 @@ import numpy as np
 from hyperbit.arrays import Array, Floats, Integers
 from hyperbit.core import kernels
 from hyperbit.core.space import Space
+from hyperbit.encoders.scales import GAP
 from hyperbit.encoders.series.bank import MOST_OCTAVES, NEURONS, most_inputs
 from hyperbit.encoders.series.gaps import bridged
 from hyperbit.schema.series import Series
@@ -23,7 +24,8 @@ _LEVEL_QUANTILES = (0.1, 0.9)
 def sample_series(series: Series[Array]) -> Series[Array]:
     """Return some distinct series, bridged. Neither their order nor repeats have a say in which."""
     spans = zip(series.starts.tolist(), series.ends.tolist(), strict=True)
-    hashes = [zlib.crc32(series.steps[start:end].tobytes()) for start, end in spans]
+    each = (series.steps[start:end] for start, end in spans)
+    hashes = [zlib.crc32(readings[readings != GAP].tobytes()) for readings in each]
     rows = np.unique(hashes, return_index=True)[1][:_SAMPLE_SERIES]
     fitting = int(series.lengths[rows].cumsum().searchsorted(_SAMPLE_STEPS))
     return bridged(series[rows[: max(fitting, _FEWEST_SAMPLE_SERIES)]])
