@@ -202,6 +202,12 @@ def test_late_signs_settle_early_batches(write, monkeypatch, rows):
         assert "line 302," in tables[-1].column("n").where(len(tables[-1]) - 1)
 
 
+def test_a_file_has_one_order_of_day_and_month_in_any_batch(write):
+    first, second = read_batches(write("d\n03.04.2024\n04.13.2024\n"), rows=1)
+    assert first.column("d").times()[0] == np.datetime64("2024-03-04")
+    assert second.column("d").times()[0] == np.datetime64("2024-04-13")
+
+
 def test_a_pipe_is_answered_row_by_row(monkeypatch):
     reading, writing = os.pipe()
     os.set_blocking(reading, False)  # so that reading too far ends the table and fails the test

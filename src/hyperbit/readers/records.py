@@ -69,8 +69,8 @@ def split_records(lines: str, delimiter: str, first_line: int = 1) -> Records:
     source = (lines + "\n").encode(errors="replace")
     text, ends = np.empty(len(source), np.uint8), np.empty(2 * len(source), np.uint32)
     most = np.count_nonzero(np.frombuffer(source, np.uint8) == ord("\n"))  # bytes.count is slower
-    fields = np.empty((most, len(_RECORD)), np.int64)
-    count = _native.split_records(source, delimiter, text, ends, fields)
-    rows = fields[:count].view(_RECORD)[:, 0]
+    rows = np.empty(int(most), _RECORD)
+    count = _native.split_records(source, delimiter, text, ends, rows[:, None].view(np.int64))
+    rows = rows[:count]
     rows["line"] += first_line
     return Records(text, ends, rows, delimiter)

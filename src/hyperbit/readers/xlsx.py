@@ -6,7 +6,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -72,19 +71,13 @@ def _records(sheet: Any, path: Path, width: int) -> Iterator[Records]:
 
 def _as_records(rows: list[Sequence[Any]], first: int, width: int) -> Records:
     width = width or max(map(len, rows))
-    padded = (
-        chain(row, [None] * (width - len(row))) if any(map(_is_value, row)) else () for row in rows
-    )
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
-        [spell_among_text(value, "the sheet") for value in row] for row in padded
-    )
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    for row in rows:
+        cells = [spell_among_text(value, "the sheet") for value in row]
+        writer.writerow(cells + [""] * (width - len(cells)) if any(cells) else [])
     records = split_records(text.getvalue().removesuffix("\n"), ",")
     records.rows["line"] = range(first, first + len(rows))
     return records
-
-
-def _is_value(value: Any) -> bool:
-    return value is not None
 
 
 @contextmanager

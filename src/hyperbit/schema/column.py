@@ -12,7 +12,13 @@ import numpy as np
 from hyperbit.arrays import Array, Flags, Floats
 from hyperbit.errors import DataError, quoted
 from hyperbit.schema.cells import TIME, Distinct, as_cells, text_cells
-from hyperbit.schema.dates import NO_TIME, day_first_shown, needs_order, parse_iso_times, parse_time
+from hyperbit.schema.dates import (
+    NO_TIME,
+    day_first_shown,
+    has_no_set_order,
+    parse_iso_times,
+    parse_time,
+)
 from hyperbit.schema.frames import is_from_frame_library, series_cells
 from hyperbit.schema.grid import ColumnGrid, Grid, Origin
 from hyperbit.schema.kinds import Kind, infer_kind, lone_word
@@ -46,9 +52,8 @@ class Column:
         if self._grid.plain_times(self._index) is not None:
             return "date"
         tally: Counter[str] = Counter()
-        for cell, count in zip(
-            self._texts, np.bincount(self._distinct.codes).tolist(), strict=True
-        ):
+        counts = np.bincount(self._distinct.codes).tolist()
+        for cell, count in zip(self._texts, counts, strict=True):
             tally[cell] += count
         kind = infer_kind(tally)
         if kind == "number":
@@ -95,7 +100,7 @@ class Column:
         if (times := parse_iso_times(self._texts)) is not None:
             return times[self._distinct.codes]
         day_first = None
-        if any(map(needs_order, self._texts)):
+        if any(map(has_no_set_order, self._texts)):
             day_first = self._origin.habits.day_first(self.name)
         if day_first is None:
             day_first = day_first_shown(self._texts)
@@ -137,11 +142,9 @@ class Column:
         is_truth = all(cell.lower() in TRUTH or not cell for cell in self._texts)
 
         def number(cell: str) -> float:
-            value = (
-                TRUTH[cell.lower()]
-                if is_truth and cell
-                else parse_number(cell, lambda: self._marks)
-            )
+            if is_truth and cell:
+                return TRUTH[cell.lower()]
+            value = parse_number(cell, lambda: self._marks)
             if value is None:
                 raise ValueError(
                     "is not a number. Write the number alone, with no word or unit, or leave the "

@@ -69,7 +69,7 @@ def parse_time(cell: str, day_first: bool | None) -> int | None:
     """Return the time in a stripped cell, or None if it holds none. An ambiguous one raises."""
     fields = _fields(cell)
     if fields is not None and "first" in fields:
-        if day_first is None and needs_order(cell):
+        if day_first is None and _is_either_day(fields):
             raise ValueError(
                 "is ambiguous: the day or the month may come first, and no other date in the "
                 "column shows which. Write dates as 2024-03-31."
@@ -90,13 +90,9 @@ def is_time(cell: str) -> bool:
     return parse_time(cell, True) is not None or parse_time(cell, False) is not None
 
 
-def needs_order(cell: str) -> bool:
-    """Tell whether a date could be either of two days. With points, the day comes first."""
-    match = _match(_EITHER_ORDER, cell)
-    if not match or match["mark"] == ".":
-        return False
-    first, other = int(match["first"]), int(match["other"])
-    return first != other and max(first, other) <= 12 and min(first, other) > 0
+def has_no_set_order(cell: str) -> bool:
+    """Tell whether a date is written in the form that may put the day or the month first."""
+    return _match(_EITHER_ORDER, cell) is not None
 
 
 def day_first_shown(cells: Iterable[str]) -> bool | None:
@@ -106,6 +102,12 @@ def day_first_shown(cells: Iterable[str]) -> bool | None:
         if match and (int(match["first"]) > 12) != (int(match["other"]) > 12):
             return int(match["first"]) > 12
     return None
+
+
+def _is_either_day(fields: dict[str, str]) -> bool:
+    """Tell whether a date could be either of two days. With points, the day comes first."""
+    low, high = sorted((int(fields["first"]), int(fields["other"])))
+    return fields["mark"] != "." and 0 < low < high <= 12
 
 
 def _is_long_number(cell: str) -> bool:

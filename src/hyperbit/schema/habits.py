@@ -20,9 +20,7 @@ class Habits:
         blocks: Callable[[], Iterable["Grid"]] = tuple,
         doubt: str = "",
     ) -> None:
-        """`blocks()` goes through the file from its start. `doubt` is a note for when a point has
-        to be taken for the decimal mark with nothing to show it.
-        """
+        """`blocks()` goes through the file. `doubt` is the note for when 1.234 stays unsettled."""
         self._names = names
         self._blocks = blocks
         self._doubt = doubt
