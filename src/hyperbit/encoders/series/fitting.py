@@ -95,4 +95,5 @@ class _MovingMeans:
 
 def _uniform(space: Space, count: int, name: str) -> Floats:
     """Return numbers from 0 up to 1 that are the same on every machine."""
-    return space.random_bytes(1, 4 * count, name)[0].view("<u4") / 2**32
+    numbers: Floats = space.random_bytes(1, 4 * count, name)[0].view("<u4") / 2**32
+    return numbers

@@ -91,7 +91,7 @@ def _as_texts(X: Any) -> Array:
 
 def _as_rows_or_windows(X: Any) -> Examples:
     """A list of 1-D arrays is rows here, since windows have two axes."""
-    if looks_like_series(X) and (isinstance(X, Series) or np.ndim(next(iter(X), None)) == 2):
+    if looks_like_series(X) and (isinstance(X, Series) or np.ndim(next(iter(X), 0)) == 2):
         return as_series(X)
     return as_table(X)
 

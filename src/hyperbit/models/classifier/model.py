@@ -60,7 +60,9 @@ class Classifier(StoredModel):
                     raise ArgumentError(f"like gives the whole encoder, so leave {name} out.")
             self._given, dim, window = like.encoder, like.encoder.space.dim, like.settings.window
             learner, bits = learner or like.learner, bits or like.knowledge.bits
-        self.settings = Settings(learner or "margin", dim, bits, ngram, max_bytes, seed, window)
+        self.settings: Settings = Settings(
+            learner or "margin", dim, bits, ngram, max_bytes, seed, window
+        )
         self._knowledge: Knowledge | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
