@@ -20,6 +20,9 @@ struct Tiling {
   size_t left_tile, right_tile;
 };
 
+// The tile for distances, on a target that counts by strips: see kernels/strip.h.
+constexpr size_t kStripLeftTile = 128, kStripRightTile = 256;
+
 // out[i] is the vector of keys[i]. A task is one vector.
 struct GenerateJob {
   const std::uint64_t* keys;
@@ -183,6 +186,7 @@ using Kernel = void (*)(const Job& job, size_t task, size_t worker);
 
 struct Kernels {
   const char* name;
+  bool strips;  // whether distances want the tile for strips
   Kernel<GenerateJob> generate;
   Kernel<DistanceJob> distances;
   Kernel<NearestJob> nearest;

@@ -15,6 +15,11 @@ Tiling tile(const Left& left, const Right& right) {
   return {left.shape(0), right.shape(0), 64, rows};
 }
 
+Tiling tile_distances(const Matrix<const Word>& left, const Matrix<const Word>& right) {
+  if (!kernels().strips) return tile(left, right);
+  return {left.shape(0), right.shape(0), kStripLeftTile, kStripRightTile};
+}
+
 template <class Job>
 void run_tiles(Kernel<Job> kernel, const Job& job, size_t row_bytes,
                size_t workers = thread_count()) {
@@ -34,7 +39,8 @@ void require_pairs(const Tiling& tiling, const Matrix<std::int32_t>& out) {
 }
 
 void distances(Matrix<const Word> left, Matrix<const Word> right, Matrix<std::int32_t> out) {
-  const DistanceJob job{tile(left, right), left.data(), right.data(), left.shape(1), out.data()};
+  const DistanceJob job{tile_distances(left, right), left.data(), right.data(), left.shape(1),
+                        out.data()};
   require_same_words(left, right);
   require_pairs(job.tiling, out);
   run_tiles(kernels().distances, job, job.words * 8);
@@ -45,8 +51,12 @@ void nearest(Matrix<const Word> queries, Matrix<const Word> items,
   require_same_words(queries, items);
   require(heaps.shape(0) && heaps.shape(1) == queries.shape(0) && heaps.shape(2), "heap shape");
   require(items.shape(0) <= UINT32_MAX, "too many items");
-  const NearestJob job{tile(queries, items), queries.data(), items.data(),
-                       items.shape(1),       heaps.shape(2), heaps.data()};
+  const NearestJob job{tile_distances(queries, items),
+                       queries.data(),
+                       items.data(),
+                       items.shape(1),
+                       heaps.shape(2),
+                       heaps.data()};
   run_tiles(kernels().nearest, job, job.words * 8, heaps.shape(0));
 }
 

@@ -2,6 +2,7 @@
 //
 //   Bits, kWords                  a register, and its width in 64-bit words
 //   kLeftRows, kRightRows         how many pairs of rows fit its register file
+//   kStrips                       whether its popcount is slow enough for strip.h to pay
 //   load, store, zero             no alignment is assumed
 //   bit_xor, bit_and, bit_or, parity, majority
 //   Sums, no_sums, totals         running sums, and their totals for several registers at once
@@ -29,9 +30,9 @@ namespace {
 
 template <class T>
 constexpr Kernels kernels_for(const char* name) {
-  return {name,        generate,     distances<T>,  nearest<T>,   count<T>,
-          majority<T>, table<T>,     dot<T, false>, dot<T, true>, transpose,
-          epoch<T>,    reservoir<T>, series<T>};
+  return {name,      T::kStrips,  generate,     distances<T>,  nearest<T>,
+          count<T>,  majority<T>, table<T>,     dot<T, false>, dot<T, true>,
+          transpose, epoch<T>,    reservoir<T>, series<T>};
 }
 
 }  // namespace

@@ -128,18 +128,13 @@ void majority_of_grams(const MajorityJob job, size_t task) {
   }
 }
 
-template <class T>
-void majority(const MajorityJob& job, size_t task, size_t) {
-  switch (job.n) {
-    case 1:
-      return majority_of_grams<T, 1>(job, task);
-    case 3:
-      return majority_of_grams<T, 3>(job, task);
-    case 4:
-      return majority_of_grams<T, 4>(job, task);
-    default:
-      return majority_of_grams<T, 0>(job, task);
+// A loop over a gram's letters takes three times as long, so the usual lengths are unrolled.
+template <class T, size_t N = 6>
+void majority(const MajorityJob& job, size_t task, size_t worker) {
+  if constexpr (N > 0) {
+    if (job.n != N) return majority<T, N - 1>(job, task, worker);
   }
+  majority_of_grams<T, N>(job, task);
 }
 
 }  // namespace

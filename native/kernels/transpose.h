@@ -10,11 +10,12 @@ namespace {
 using Squares = Word[64][kBlockWords];
 
 // Transposes each square by swapping ever smaller corners.
-template <size_t Half = 32, Word Mask = 0xffffffffu>
-HB_INLINE void transpose_squares(Squares& squares) {
-  for (size_t r = 0; r < 64; r = (r + Half + 1) & ~Half) {
-    Word upper[kBlockWords], lower[kBlockWords];
-    for (size_t s = 0; s < kBlockWords; ++s) {
+template <size_t Half = 32, Word Mask = 0xffffffffu, size_t Count>
+HB_INLINE void transpose_squares(Word (&squares)[64][Count]) {
+  HB_UNROLL for (size_t i = 0; i < 32; ++i) {
+    const size_t r = i + (i & ~(Half - 1));  // the i-th row of an upper half
+    Word upper[Count], lower[Count];
+    for (size_t s = 0; s < Count; ++s) {
       const Word swapped = (squares[r][s] >> Half ^ squares[r + Half][s]) & Mask;
       upper[s] = squares[r][s] ^ swapped << Half;
       lower[s] = squares[r + Half][s] ^ swapped;

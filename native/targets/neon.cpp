@@ -12,6 +12,7 @@ struct Neon {
   using Bits = uint8x16_t;
   using Sums = int32x4_t;
   static constexpr size_t kWords = 2, kLeftRows = 4, kRightRows = 4;
+  static constexpr bool kStrips = true;
 
   static Bits load(const void* from) { return vld1q_u8(static_cast<const std::uint8_t*>(from)); }
   static void store(void* to, Bits bits) { vst1q_u8(static_cast<std::uint8_t*>(to), bits); }

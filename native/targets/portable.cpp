@@ -8,6 +8,7 @@ struct Portable {
   using Bits = Word;
   using Sums = std::int32_t;
   static constexpr size_t kWords = 1, kLeftRows = 2, kRightRows = 2;
+  static constexpr bool kStrips = true;
   static constexpr Word kEachByte = 0x0101010101010101u;
 
   static Bits load(const void* from) {

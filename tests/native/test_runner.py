@@ -68,6 +68,13 @@ def test_the_module_cuts_large_jobs_into_the_right_tiles(monkeypatch):
     assert_array_equal(JOBS["nearest"](), expected)
 
 
+@pytest.mark.parametrize("dim", [2**16, 2**17 - 512, 2**17])
+def test_a_strip_counts_as_far_as_its_planes_reach_and_no_further(dim, target):
+    ends = oracle.pack(np.array([[0], [1]], np.uint8).repeat(dim, axis=1))
+    left, right = np.arange(24) % 2, np.arange(128) % 2
+    assert_array_equal(kernels.distances(ends[left], ends[right]), dim * (left[:, None] ^ right))
+
+
 def test_python_threads_may_call_at_once(use_threads):
     use_threads(2)
     with ThreadPoolExecutor(4) as pool:
