@@ -121,6 +121,13 @@ class Oracle:
         scores = (namer.weights.values @ np.where(votes ^ (taps["invert"] != 0), 1, -1)).tolist()
         fault = scores.index(max(scores))
 
+        means, sizes = np.array([s or 0 for s in symptoms]).reshape(2, -1).tolist()
+        weights = [max(size, 0) ** 2 for size in f[len(means) :]]
+        steady = min(512 * dot(weights, map(abs, means)) // max(dot(weights, sizes), 1), 255)
+        least, most = namer.steadiness[fault]
+        if len(self.codes) >= 16 and not least <= steady <= most:
+            return "unknown", scores
+
         patterns = namer.patterns[fault].tolist()
         for _ in range(1 if len(present) == len(f) else 8):
             parts = [dot(pattern, f) >> 14 for pattern in patterns]

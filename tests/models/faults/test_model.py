@@ -131,6 +131,17 @@ def test_a_valve_known_to_stick_raises_an_alarm_and_other_frozen_sensors_do_not(
     assert monitor.check(stuck("speed", 2)).alarm[15:].mean() < 0.1
 
 
+def test_a_step_is_not_taken_for_a_known_swing_of_the_same_sensor():
+    def disturbed(seed, offsets):
+        table = simulate([("swing", 400)], seed)
+        return table | {"flow_in": table["flow_in"] + offsets}
+
+    swings = 5 * np.random.default_rng(0).normal(size=(2, 200)).repeat(2, axis=1)
+    monitor = FaultMonitor().fit(joined(normal(1000, 0), disturbed(1, swings[0])), "fault")
+    assert np.mean(monitor.check(disturbed(2, swings[1])).fault == "swing") > 0.8
+    assert set(monitor.check(disturbed(2, 4)).fault[16:]) == {"unknown"}
+
+
 def test_one_episode_teaches_a_fault_and_the_old_ones_stay():
     monitor = copy.copy(trained())
     monitor.partial_fit(simulate([("normal", 20), ("fouling", 150)], 2), "fault")

@@ -44,11 +44,11 @@ class _Moments(NamedTuple):
         floors = np.maximum(floor * self.covariance.diagonal(), _FLOORS[0])
         return np.linalg.inv(self.covariance + np.diag(floors)).astype(np.float64, copy=False)
 
-    def surprise(self, rows: Floats, floors: Floats) -> Floats:
+    def surprise(self, rows: Floats) -> Floats:
         """Return the rows' negative log-likelihood with each floor, but for a factor of two."""
         variances, axes = np.linalg.eigh(self.covariance)
         squares = np.square((rows - self.mean) @ axes).sum(axis=0)
-        variances = variances + floors[:, None]
+        variances = variances + _FLOORS[:, None]
         surprise: Floats = (squares / variances + len(rows) * np.log(variances)).sum(axis=1)
         return surprise
 
@@ -66,10 +66,8 @@ def learn_baseline(words: Integers, rate: float, window: int) -> tuple[Detector,
     fold_of = np.arange(len(rows)) * _FOLDS // len(rows)
     folds = [fold_of == fold for fold in range(_FOLDS)]
     fits = [_moments(rows[sound & ~fold], doubt) for fold in folds]
-    surprise = sum(
-        fit.surprise(rows[sound & f], _FLOORS) for fit, f in zip(fits, folds, strict=True)
-    )
-    floor = float(_FLOORS[np.argmin(surprise)])
+    surprises = [fit.surprise(rows[sound & fold]) for fit, fold in zip(fits, folds, strict=True)]
+    floor = float(_FLOORS[np.sum(surprises, axis=0).argmin()])
 
     distances, residuals = np.empty(len(rows), np.int64), np.empty_like(deviations)
     for fit, fold in zip(fits, folds, strict=True):
@@ -107,7 +105,7 @@ def warn_of_a_short_record(words: Integers, names: tuple[str, ...], rate: float)
 def _thinned(words: Integers) -> Integers:
     """Return evenly spaced stretches of a long record."""
     every = -(-len(words) // max(_MOST_CELLS // max(words.shape[1], 64), 16 * words.shape[1]))
-    return words[np.arange(len(words)) // _STRETCH % every == 0]
+    return words.compress(np.arange(len(words)) // _STRETCH % every == 0, axis=0)
 
 
 def _without_strays(rows: Floats) -> Flags:
@@ -173,12 +171,11 @@ def _drift_limits(residuals: Integers, rate: float, span: int) -> Integers:
     # counts as smaller than that of white noise, nor its tail as thinner than a Gaussian's.
     noise = max(float(np.median(np.square(residuals, dtype=float).mean(axis=0))), UNIT**2)
     spreads = np.sqrt(np.maximum(np.square(drift, dtype=float).mean(axis=0), span * noise))
-    worst, gaussian = (
-        abs(drift / spreads).max(axis=1),
-        -NormalDist().inv_cdf(rate / 2 / len(spreads)),
-    )
+    worst = abs(drift / spreads).max(axis=1)
+    gaussian = -NormalDist().inv_cdf(rate / 2 / len(spreads))
     limits = spreads * max(float(np.quantile(worst, 1 - rate)), _tail(worst, rate), gaussian)
-    return np.ceil(limits.clip(1, MOST_DISTANCE)).astype(np.int32)
+    rounded: Integers = np.ceil(limits.clip(1, MOST_DISTANCE)).astype(np.int32)
+    return rounded
 
 
 def _tail(values: Floats | Integers, rate: float) -> float:

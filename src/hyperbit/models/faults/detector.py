@@ -140,7 +140,8 @@ class Detector:
 
     @property
     def device_bytes(self) -> int:
-        triangle = (self.whitener.precision.nbytes + self.whitener.precision[0].nbytes) // 2
+        sensors = len(self.telltales)
+        triangle = self.whitener.precision.itemsize * sensors * (sensors + 1) // 2
         return triangle + self.drift_limits.nbytes + self.telltales.nbytes
 
     def to_part(self) -> Part:

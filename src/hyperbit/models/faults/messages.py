@@ -21,12 +21,12 @@ from hyperbit.encoders.neuron import GraphNeuron
 from hyperbit.encoders.scales import TOP
 from hyperbit.models.faults.sensors import MISSING, Sensors
 
-MAX_NODE_SENSORS = 256
+MAX_NODE_SENSORS = 128
 _MARK = b"HB\x01"
 _HEADER = struct.Struct("<3s8sIqI")  # the mark, the model, the session, the step, the group
 _CHECK_BYTES = 4
 _BYTES_A_SENSOR = 40  # a neuron's own byte then stands 10 deviations above the 255 others
-LONGEST_MESSAGE = 1 << 14
+LONGEST_MESSAGE = 1 << 13
 
 
 class Message(NamedTuple):

@@ -1,7 +1,6 @@
 """The fault monitor: training, checking, teaching new faults, and its stored form."""
 
 import dataclasses
-import numbers
 import threading
 import warnings
 from collections import Counter
@@ -59,7 +58,7 @@ class FaultMonitor(StoredModel):
         seed: int = 0,
     ) -> None:
         rate = false_alarm_rate
-        if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
+        if not (hasattr(rate, "__float__") and _LOWEST_RATE <= rate <= _HIGHEST_RATE):
             raise ArgumentError(
                 f"the false-alarm rate is a share of the rows, from {_LOWEST_RATE} to "
                 f"{_HIGHEST_RATE}, not {rate}. For 1%, give 0.01."

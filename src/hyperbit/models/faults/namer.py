@@ -11,6 +11,10 @@ For one alarm, with f = symptoms - usual:
 3.  With sums over the n symptoms that are present, the answer is "unknown" if
         Σ (f - fit)² > (tolerances[fault] * Σ f² >> 8) + n * (noise + ROW_NOISE / the window's rows)
     or if c[0] < floors[fault]: the alarm has too little of the fault's main pattern.
+4.  With STEADY_ROWS or more in the window, it is also "unknown" if it is steadier or more fitful
+    than that fault. Over each mean and its size, with w = max(the size's f, 0)², or 0 if absent,
+        min(512 * Σ w * |mean| / max(Σ w * size, 1), 255)
+    must be within steadiness[fault]. It is 255 for a step, and near 0 for a swing about normal.
 """
 
 from dataclasses import dataclass
@@ -35,6 +39,7 @@ GAIN = CENTRE // LARGEST
 PATTERN_BITS = 14
 MOST_PATTERNS = 6
 FILL_ROUNDS = 8
+STEADY_ROWS = 16
 ROW_NOISE = 3 * OCTAVE**2 // 4  # the variance of a symptom in a window of one normal row
 
 
@@ -68,17 +73,19 @@ class Namer:
     patterns: Integers  # int16, (faults, patterns, symptoms)
     tolerances: Integers  # uint8: the share of an alarm, in 256ths, that may stay unexplained
     floors: Integers  # int32
+    steadiness: Integers  # uint8, (faults, 2): the least and the most
 
     def name(self, symptoms: Symptoms, usual: Usual) -> tuple[Integers, Integers]:
         """Return each alarm's fault or UNKNOWN, and its scores."""
         departures = usual.departures(symptoms)
         scores = self.weights.scores(encode(self.encoder, departures, symptoms.present))
         faults = scores.argmax(axis=1)
-        strange = np.empty(len(faults), bool)
+        steady, (least, most) = steadiness_of(symptoms, usual), self.steadiness[faults].T
+        strange = (symptoms.rows >= STEADY_ROWS) & ((steady < least) | (steady > most))
         for fault in np.unique(faults):
             rows = faults == fault
             excess, total, main = compare(self.patterns[fault], symptoms.take(rows), usual)
-            strange[rows] = excess > int(self.tolerances[fault]) * total >> 8
+            strange[rows] |= excess > int(self.tolerances[fault]) * total >> 8
             strange[rows] |= main < self.floors[fault]
         return np.where(strange, UNKNOWN, faults), scores
 
@@ -87,15 +94,19 @@ class Namer:
         taps = KEY_BYTES + self.encoder.last_slots.nbytes
         knots = self.encoder.columns.scales.knots[:, 1:-1]
         labels = sum(len(fault.encode(errors="replace")) + 1 for fault in self.faults)
-        return (taps + labels) + sum(
-            array.nbytes
-            for array in (knots, self.weights.stored, self.patterns, self.tolerances, self.floors)
-        )
+        arrays = (knots, self.weights.stored, *self._portraits.values())
+        return taps + labels + sum(array.nbytes for array in arrays)
+
+    @property
+    def _portraits(self) -> dict[str, Integers]:
+        return {
+            key: getattr(self, key) for key in ("patterns", "tolerances", "floors", "steadiness")
+        }
 
     def to_part(self) -> Part:
         return Part(
             {"faults": list(self.faults)},
-            {"patterns": self.patterns, "tolerances": self.tolerances, "floors": self.floors},
+            self._portraits,
             {"encoder": self.encoder.to_part(), "weights": self.weights.to_part()},
         )
 
@@ -109,14 +120,9 @@ class Namer:
         require(weights.bits == 8, "weights")
         patterns = part.array("patterns", np.int16, len(faults), pattern_count(symptoms), symptoms)
         tolerances = part.array("tolerances", np.uint8, len(faults))
-        return cls(
-            faults,
-            encoder,
-            weights,
-            patterns,
-            tolerances,
-            part.array("floors", np.int32, len(faults)),
-        )
+        floors = part.array("floors", np.int32, len(faults))
+        steadiness = part.array("steadiness", np.uint8, len(faults), 2)
+        return cls(faults, encoder, weights, patterns, tolerances, floors, steadiness)
 
 
 def pattern_count(symptoms: int) -> int:
@@ -129,6 +135,14 @@ def encode(encoder: TableEncoder, departures: Integers, present: Flags) -> Hyper
     none = (len(numbers), 0)
     readings = Readings(numbers, np.empty(none, np.uint64), np.empty(none, object))
     return encoder.encode_readings(readings)
+
+
+def steadiness_of(symptoms: Symptoms, usual: Usual) -> Integers:
+    means, sizes = np.hsplit(symptoms.values, 2)
+    weights = np.maximum(usual.departures(symptoms)[:, means.shape[1] :], 0).astype(np.int64) ** 2
+    whole = np.maximum((weights * sizes).sum(axis=1), 1)
+    steadiness: Integers = np.minimum(512 * (weights * abs(means)).sum(axis=1) // whole, 255)
+    return steadiness
 
 
 def compare(

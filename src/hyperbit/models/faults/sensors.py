@@ -173,11 +173,8 @@ def _why_no_sensor(usual: Floats) -> str | None:
     if len(usual) < _FEWEST_VALUES:
         return "empty in normal rows"
     # A clock or a meter never comes back to its training values, so it would alarm for ever.
-    rises, falls = (
-        np.count_nonzero(usual[1:] > usual[:-1]),
-        np.count_nonzero(usual[1:] < usual[:-1]),
-    )
-    return "counter" if rises > max(len(usual) / 4, 20 * falls) else None
+    back, forth = sorted([int((usual[1:] > usual[:-1]).sum()), int((usual[1:] < usual[:-1]).sum())])
+    return "counter" if forth > max(len(usual) // 4, 20 * back) else None
 
 
 def _check_count(names: tuple[str, ...], left_out: dict[str, str], source: str) -> None:
@@ -189,7 +186,7 @@ def _check_count(names: tuple[str, ...], left_out: dict[str, str], source: str) 
             f"{source} has {len(names):,} sensors, past the limit of {MAX_SENSORS:,}. "
             "Train a monitor for each part of the plant."
         )
-    if set(left_out.values()) - {"date", "identifier", "counter"}:
+    if set(left_out.values()) - {"date", "identifier"}:
         warnings.warn(f"these columns are not watched: {reasons}.", stacklevel=2)
 
 

@@ -20,11 +20,13 @@ from hyperbit.models.faults.namer import (
     GAIN,
     MAX_FAULTS,
     PATTERN_BITS,
+    STEADY_ROWS,
     Namer,
     Usual,
     compare,
     encode,
     pattern_count,
+    steadiness_of,
 )
 from hyperbit.models.faults.sensors import CENTRE
 from hyperbit.models.faults.symptoms import OCTAVE, Symptoms
@@ -33,6 +35,7 @@ from hyperbit.storage.part import Part, require
 _MARGIN = 4.0
 _TOLERANCE = 0.2
 _OUTLYING = 0.05
+_STEADINESS_SLACK = 32
 _SAME_PATTERN = 0.8  # a cosine
 _NO_FLOOR = -(1 << 31)
 _EVEN_SHARE = 0.25  # of the taps goes to all symptoms alike, for the faults still to come
@@ -40,10 +43,13 @@ _GRAM_BITS = 1  # rehearsal needs none
 
 
 class _Portrait(NamedTuple):
-    patterns: Integers
+    """One fault's row of the arrays in `Experience` and `Namer`."""
+
     strengths: Floats
-    tolerance: int
-    floor: int
+    patterns: Integers
+    tolerance: np.uint8
+    floor: np.int32
+    steadiness: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +93,9 @@ def teach(
     portraits = {}
     if known:
         namer, experience = known
-        olds = zip(
-            namer.patterns, experience.strengths, namer.tolerances, namer.floors, strict=True
-        )
-        portraits = {fault: _Portrait(*old) for fault, old in zip(namer.faults, olds, strict=True)}
+        arrays = namer.patterns, namer.tolerances, namer.floors, namer.steadiness
+        olds = map(_Portrait, experience.strengths, *arrays)
+        portraits = dict(zip(namer.faults, olds, strict=True))
         statistics = experience.statistics.copy().placed(np.arange(len(portraits)), len(faults))
         start[: len(portraits)] = namer.weights.values * experience.step
         real = continue_margin(start, statistics, vectors, labels, schedule, _MARGIN)
@@ -102,11 +107,8 @@ def teach(
 
     for fault, symptoms in examples.items():
         portraits[fault] = _portray(symptoms, usual, portraits.get(fault))
-    patterns, strengths, tolerances, floors = map(np.array, zip(*portraits.values(), strict=True))
-    namer = Namer(
-        faults, encoder, weights, patterns, tolerances.astype(np.uint8), floors.astype(np.int32)
-    )
-    return namer, Experience(statistics, step, strengths)
+    strengths, *fields = map(np.array, zip(*portraits.values(), strict=True))
+    return Namer(faults, encoder, weights, *fields), Experience(statistics, step, strengths)
 
 
 def check_fault_count(faults: int, dim: int) -> None:
@@ -150,11 +152,19 @@ def _portray(symptoms: Symptoms, usual: Usual, old: _Portrait | None) -> _Portra
 
     # A fault with more faces than it has patterns gets more room.
     excess, total, main = compare(patterns, symptoms, usual)
-    tolerance = 256 * max(np.quantile(excess / np.maximum(total, 1), 1 - _OUTLYING), _TOLERANCE)
-    weakest = np.quantile(main, _OUTLYING)
+    own = float(np.quantile(excess / np.maximum(total, 1), 1 - _OUTLYING))
+    tolerance = 256 * max(own, _TOLERANCE)
+    weakest = float(np.quantile(main, _OUTLYING))
     floor = weakest - abs(weakest) / 2
+    steady = steadiness_of(symptoms, usual)[symptoms.rows >= STEADY_ROWS]
+    least, most = np.quantile(steady, [_OUTLYING, 1 - _OUTLYING]) if len(steady) else (0, 255)
+    # An episode of few windows shows little of how they differ.
+    slack = _STEADINESS_SLACK + 256 * int(symptoms.rows.max()) / len(symptoms.rows)
+    least, most = max(least - slack, 0), min(most + slack, 255)
     if old:
-        tolerance = max(tolerance, old.tolerance)
-        alike = patterns[0] @ old.patterns[0].astype(np.float64) / one**2
-        floor = min(floor, alike * old.floor) if alike > _SAME_PATTERN else _NO_FLOOR
-    return _Portrait(patterns, strengths, min(int(tolerance), 255), int(max(floor, _NO_FLOOR)))
+        tolerance = max(tolerance, float(old.tolerance))
+        least, most = min(least, old.steadiness[0]), max(most, old.steadiness[1])
+        alike = float(patterns[0] @ old.patterns[0].astype(np.float64)) / one**2
+        floor = min(floor, alike * int(old.floor)) if alike > _SAME_PATTERN else _NO_FLOOR
+    limits = np.uint8(min(tolerance, 255)), np.int32(max(floor, _NO_FLOOR))
+    return _Portrait(strengths, patterns, *limits, np.array([least, most]).astype(np.uint8))
