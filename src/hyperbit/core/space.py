@@ -93,4 +93,5 @@ def mix64(x: _Key) -> _Key:
     """Scramble 64 bits, one to one, as the last step of SplitMix64 does."""
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 & _MASK
     x = (x ^ x >> 27) * 0x94D049BB133111EB & _MASK
-    return x ^ x >> 31
+    mixed: _Key = x ^ x >> 31
+    return mixed

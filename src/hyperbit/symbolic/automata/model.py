@@ -148,7 +148,7 @@ class Automaton(StoredModel):
         violations = []
         for row, case in zip(rows.tolist(), cases.at(rows), strict=True):
             node, step = steps.distinct[steps.of_row[row]]
-            violations.append(Violation(row, node, case, *step, reasons[node, step]))
+            violations.append(Violation._make((row, node, case, *step, reasons[node, step])))
         return violations
 
     def run(self, start: str | Mapping[str, str] | None = None) -> Execution:
