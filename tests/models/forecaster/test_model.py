@@ -3,6 +3,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hyperbit as hb
@@ -78,6 +79,12 @@ def test_updates_one_by_one_equal_one_update(model):
     assert single.to_part().same_as(model.update(rows(450, 470)).to_part())
     assert model.forecast(1)[0] == pytest.approx(SERIES[470], abs=0.15)
     assert model.recent() == pytest.approx(SERIES[470 - 64 : 470], abs=1e-4)
+
+
+@pytest.mark.parametrize("row", [dict, pd.Series])
+def test_a_named_row_may_come_in_any_order(model, row):
+    named = copy.copy(model).update(row({name: TABLE[name][450] for name in ("x", "day", "y")}))
+    assert named.to_part().same_as(model.update(rows(450, 451)).to_part())
 
 
 def test_a_gap_in_an_update_gets_its_own_forecast(model):

@@ -111,6 +111,13 @@ def test_series_below_one_another_are_not_averaged():
         read(dated(np.tile(DAYS, 2)))
 
 
+def test_serial_numbers_are_not_taken_for_dates_or_for_a_series():
+    with pytest.warns(UserWarning, match="each row counts as the next step"):
+        assert read({"Date": 45000 + VALUES, "y": VALUES})[0].columns == ("y",)
+    with pytest.raises(DataError, match="out of order"):
+        read({"Date": 45000 - VALUES, "y": VALUES})
+
+
 def test_a_mistyped_year_is_refused():
     with pytest.raises(LimitError, match="2204"):
         read(dated(np.r_[DAYS, np.datetime64("2204-01-31")]))

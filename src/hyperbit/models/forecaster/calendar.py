@@ -44,9 +44,9 @@ class Calendar:
         is_even = (np.diff(ticks) % step == 0).all() and step % _DAY == 0
         days = (times.astype("M8[D]") - months).astype(np.int64) + 1
         if step >= 28 * _DAY and month_steps.all() and not (is_even and np.ptp(days) > 3):
-            day = 31 if np.median(days) >= 28 and np.ptp(days) and days.max() == 31 else None
-            is_end = (times + np.timedelta64(1, "D")).astype("M8[M]") > months
-            day = 31 if is_end.all() else day or _commonest(days)
+            at_ends = ((times + np.timedelta64(1, "D")).astype("M8[M]") > months).all()
+            near_ends = np.median(days) >= 28 and days.max() == 31  # such as last working days
+            day = 31 if at_ends or near_ends else _commonest(days)
             return cls(anchor, _commonest(month_steps), day, 1, always, unit)
         if step >= _MINUTE and _WEEK % step == 0 and anchor - ticks[0] >= 2 * _WEEK:
             cycle = _WEEK // step
@@ -102,7 +102,7 @@ class Calendar:
         return cls(anchor, step, day, cycle, used, part.text("unit", _UNITS))
 
 
-def _commonest(values: Integers) -> int:
+def _commonest(values: Array) -> int:
     """Return the commonest value, or the median if none stands out."""
     distinct, counts = np.unique(values, return_counts=True)
     return int(distinct[counts.argmax()] if 4 * counts.max() > len(values) else np.median(values))

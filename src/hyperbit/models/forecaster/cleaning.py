@@ -13,8 +13,9 @@ _STRETCH = 64
 _MOST_SPIKES = 0.1
 
 
-def prepare_series(numbers: Floats, label: str) -> Floats:
+def prepare_series(numbers: Floats, labels: list[str]) -> Floats:
     """Return (steps, channels) from the series' first value on, with wild values made gaps."""
+    label = labels[0]
     known = np.flatnonzero(~np.isnan(numbers[:, 0]))
     if len(known) < FEWEST_VALUES:
         raise DataError(
@@ -22,10 +23,11 @@ def prepare_series(numbers: Floats, label: str) -> Floats:
             "values that a forecaster needs at least. Give it a longer history."
         )
     numbers = numbers[known[0] :].copy()
-    if np.isnan(numbers).all(axis=0).any():
-        raise DataError(f"an input of {label} has no values. Leave it out of the inputs.")
-    if np.nanmax(np.abs(numbers)) > MOST_SIZE:
-        raise LimitError(f"{label} or an input passes {MOST_SIZE:g}. Use larger units.")
+    for channel, column in zip(labels, numbers.T, strict=True):
+        if np.isnan(column).all():
+            raise DataError(f"{channel} has no values. Leave it out of the inputs.")
+        if np.nanmax(np.abs(column)) > MOST_SIZE:
+            raise LimitError(f"{channel} passes {MOST_SIZE:g}. Use larger units.")
     # An input may explain a spike, as a promotion does one in sales.
     spikes = _find_spikes(numbers[:, 0], 10 if numbers.shape[1] == 1 else 100)
     if spikes.any():

@@ -20,8 +20,8 @@ def independent_origins(errors: Floats, ahead: Integers) -> Floats:
     covariances = np.fft.irfft(power)[:, : len(errors)]
     correlations = covariances / (covariances[:, :1] + 1)
     overlapping = np.arange(len(errors)) < ahead[:, None]
-    repeats: Floats = np.maximum(2 * (correlations**2 * overlapping).sum(axis=1) - 1, 1)
-    return counts / repeats
+    repeats = np.maximum(2 * (correlations**2 * overlapping).sum(axis=1) - 1, 1)
+    return np.asarray(counts / repeats)
 
 
 def log_likelihoods(errors: Floats, ahead: Integers) -> Floats:
@@ -29,8 +29,8 @@ def log_likelihoods(errors: Floats, ahead: Integers) -> Floats:
     # Errors of an integer or so are rounding, and decide nothing.
     losses = np.nansum(errors**2 + 1, axis=1) + 1
     best = errors[losses.argmin(axis=0), :, np.arange(len(ahead))].T
-    excess: Floats = np.log(losses / losses.min(axis=0))
-    return -_TRUST * independent_origins(best, ahead) / 2 * excess
+    excess = np.log(losses / losses.min(axis=0))
+    return np.asarray(-_TRUST * independent_origins(best, ahead) / 2 * excess)
 
 
 def shares(errors: Floats, ahead: Integers, odds: Floats) -> Floats:
@@ -40,7 +40,7 @@ def shares(errors: Floats, ahead: Integers, odds: Floats) -> Floats:
     closeness /= closeness.sum(axis=0)
     own = log_likelihoods(errors, ahead)
     borrowed = np.maximum(own, -_MOST_BORROWED)
-    scores = borrowed @ closeness + (own - borrowed) * closeness.diagonal() + odds[:, None]
+    scores = borrowed @ closeness + (own - borrowed) + odds[:, None]
     beliefs: Floats = np.exp(scores - scores.max(axis=0))
     beliefs[beliefs < _LEAST_SHARE] = 0
     beliefs /= beliefs.sum(axis=0)

@@ -18,6 +18,7 @@ _FREE_STEPS = 10_000
 _FEW_REPEATS = 2
 _ZONE = re.compile(r":\d\d(\.\d+)? ?[-+](?!00:?00)\d\d(:?\d\d)?$")
 _INDEX = "date"
+_DATE_NAMES = ("date", "datetime", "date time", "timestamp")
 
 
 def as_series_table(data: Any) -> tuple[Table, bool]:
@@ -53,9 +54,21 @@ def find_time_column(table: Table) -> str | None:
     return None
 
 
+def check_undated(table: Table) -> None:
+    """Tell the user of a column that is called a date and is none; refuse it if out of order."""
+    for name in table.names:
+        if name_key(name) in _DATE_NAMES:
+            column = table.column(name)
+            problem = f"column {quoted(name)} does not hold dates such as 2024-03-31"
+            if _kind(column) == "number" and (np.diff(column.numbers()) < 0).any():
+                raise DataError(f"{problem}, and is out of order. Sort the rows, or write dates.")
+            warnings.warn(f"{problem}, so each row counts as the next step.", stacklevel=4)
+
+
 def number_columns(table: Table) -> list[str]:
-    """Return the columns that hold numbers, counting those that a stray word spoils."""
-    return [name for name in table.names if _kind(table.column(name)) == "number"]
+    """Return the columns that could be series, counting those that a stray word spoils."""
+    names = (name for name in table.names if name_key(name) not in _DATE_NAMES)
+    return [name for name in names if _kind(table.column(name)) == "number"]
 
 
 def read_times(column: Column) -> Array:

@@ -70,19 +70,21 @@ class Forecaster(StoredModel):
         the column of dates, by default the first.
         """
         source, numbers = Source.infer(data, columns, inputs, time)
-        periods = Periods(self.season, source.calendar and source.calendar.periods())
+        periods = Periods(self.season, source.calendar.periods() if source.calendar else None)
         predictors = []
         for name in source.columns:
-            rows = prepare_series(numbers[:, source.channels(name)], source.label(name))
-            known = np.count_nonzero(~np.isnan(rows[:, 0]))
+            channels = source.channels(name)
+            labels = [source.label(source.names[channel]) for channel in channels]
+            rows = prepare_series(numbers[:, channels], labels)
+            known = int(np.count_nonzero(~np.isnan(rows[:, 0])))
             if self.season and 2 * self.season > len(rows):
                 raise DataError(
                     f"a season of {self.season:g} steps needs twice as many values, and "
-                    f"{source.label(name)} has {len(rows):,}. Leave the season out."
+                    f"{labels[0]} has {len(rows):,}. Leave the season out."
                 )
             horizon = min(self.horizon, MOST_DIRECT, known // _VALUES_PER_HORIZON)
             space = Space(self.dim or min(max(128, known // 128 * 64), 1024), self.seed)
-            predictors.append(Predictor.fit(rows, int(horizon), periods, space))
+            predictors.append(Predictor.fit(rows, horizon, periods, space))
         self._fitted = source, predictors
         return self
 

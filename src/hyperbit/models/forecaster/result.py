@@ -33,7 +33,7 @@ class Forecast(np.ndarray[Any, np.dtype[np.float64]]):
     @property
     def times(self) -> Array | None:
         """The datetime64 of each step, if the series had dates."""
-        return self._calendar and self.axis(0, len(self))
+        return self.axis(0, len(self)) if self._calendar else None
 
     def axis(self, start: int, stop: int) -> Array:
         """Return the dates of a range of places, or else the steps ahead. History is below 0."""

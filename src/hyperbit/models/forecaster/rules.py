@@ -141,7 +141,8 @@ class Regression:
 def _basis(features: Features, lags: int, channels: int) -> tuple[Floats, Floats]:
     """Return features as columns of weights on [window, 1], and each one's age."""
     form, units = features.form, np.eye(lags * channels + 1)
-    columns, ages = [], []
+    columns = []
+    ages: list[int] = []
     for channel in range(channels if features.inputs else 1):
         count = min(features.lags, _MOST_INPUT_WEIGHTS // (channels - 1) if channel else lags)
         values = units[channel * lags :][:count]

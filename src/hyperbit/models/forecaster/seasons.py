@@ -154,7 +154,7 @@ class _Spectrum:
 
     def _at(self, frequencies: Floats) -> Floats:
         folded = np.abs(frequencies - np.rint(frequencies))
-        return self.shares[np.rint(folded * self.size).astype(int)]
+        return np.asarray(self.shares[np.rint(folded * self.size).astype(int)])
 
     def _peak_periods(self) -> list[float]:
         """Return the periods of the highest peaks, and of seasons whose harmonics these may be."""

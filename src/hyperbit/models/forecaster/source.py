@@ -57,10 +57,19 @@ class Source:
             )
         if time is not None and time not in chosen:
             source = replace(source, time=time, calendar=history.infer_calendar(table.column(time)))
+        elif time is None:
+            history.check_undated(table.drop(name for name in source.names if name in table.names))
         return source._read(table, extra, None)
 
     def continued(self, data: Any, inputs: Any) -> tuple["Source", Floats]:
         """Return the source after further rows, and their numbers."""
+        # A dict or a pandas row is one row by name, whatever its order.
+        if (
+            hasattr(data, "keys")
+            and self.columns[0] in data
+            and np.ndim(data[self.columns[0]]) == 0
+        ):
+            data = [dict(data)]
         table, is_bare = history.as_series_table(data)
         extra = _split_inputs(inputs, None)[1]
         wanted = self.names[: len(self.names) - extra.shape[1]]
@@ -94,7 +103,7 @@ class Source:
         return "the series" if self.names == ("x0",) else f"column {quoted(column)}"
 
     def next_times(self, steps: int) -> Array | None:
-        return self.calendar and self.calendar.times(self.last_row + 1 + np.arange(steps))
+        return self.calendar.times(self.last_row + 1 + np.arange(steps)) if self.calendar else None
 
     def shaped(self, results: list[Floats]) -> Floats:
         """Return one result for each series as users get them."""
@@ -102,8 +111,8 @@ class Source:
 
     def to_part(self) -> Part:
         settings = vars(self) | {"columns": list(self.columns), "inputs": list(self.inputs)}
-        calendar = settings.pop("calendar")
-        return Part(settings, {}, {"calendar": calendar.to_part()} if calendar else {})
+        del settings["calendar"]
+        return Part(settings, {}, {"calendar": self.calendar.to_part()} if self.calendar else {})
 
     @classmethod
     def from_part(cls, part: Part) -> "Source":

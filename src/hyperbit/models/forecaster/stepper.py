@@ -77,13 +77,13 @@ class Bounds(NamedTuple):
     reach: int
 
     def margins(self, ahead: Integers) -> Integers:
-        return self.slack + self.pace * np.minimum(ahead, self.reach)
+        return np.asarray(self.slack + self.pace * np.minimum(ahead, self.reach))
 
     def clamp(self, values: Integers, seen: Integers, ahead: Integers) -> Integers:
         margins = self.margins(ahead)
         low = seen.min(axis=-1, initial=self.low, keepdims=True) - margins
         high = seen.max(axis=-1, initial=self.high, keepdims=True) + margins
-        return np.clip(values, low, high)
+        return np.asarray(np.clip(values, low, high))
 
 
 @dataclass(frozen=True, eq=False)
