@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILT_FROM := pyproject.toml CMakeLists.txt $(wildcard native/*.* native/*/*.*)
 
-.PHONY: demo test lint bench
+.PHONY: demo test packages lint bench
 
 demo: .venv/.installed
 	mkdir -p build
@@ -11,6 +11,9 @@ demo: .venv/.installed
 
 test: .venv/.developing
 	$(BIN)/python -m pytest --numprocesses auto
+
+packages: .venv/.developing
+	$(BIN)/python -m pytest --numprocesses 2 -m packaging tests/test_packaging.py
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

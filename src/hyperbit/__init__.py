@@ -25,6 +25,7 @@ _NAMES_BY_MODULE = {
     "models.classifier": ["Classifier"],
     "models.faults": ["FaultMonitor"],
     "models.forecaster": ["Forecaster"],
+    "readers.tables": ["read_table"],
     "symbolic.automata": ["Automaton"],
     "symbolic.substrings": ["match", "offset_profile"],
 }

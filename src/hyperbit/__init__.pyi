@@ -22,6 +22,7 @@ from hyperbit.loading import load as load
 from hyperbit.models.classifier import Classifier as Classifier
 from hyperbit.models.faults import FaultMonitor as FaultMonitor
 from hyperbit.models.forecaster import Forecaster as Forecaster
+from hyperbit.readers.tables import read_table as read_table
 from hyperbit.symbolic.automata import Automaton as Automaton
 from hyperbit.symbolic.substrings import match as match
 from hyperbit.symbolic.substrings import offset_profile as offset_profile

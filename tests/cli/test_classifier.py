@@ -77,8 +77,9 @@ def test_a_folder_of_text_and_lines_from_a_pipe(cli, tmp_path, monkeypatch):
     cli("train", tmp_path / "texts", "-o", tmp_path / "m")
     lines = "the small cat\n\nмаленькая кошка\nzzzz 9999 qqqq\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines.encode())))
-    rows = rows_of(cli("predict", tmp_path / "m", "-", "--unknown"))
-    assert [rows[0]["prediction"], rows[2]["prediction"], len(rows)] == ["en", "ru", 4]
+    outcome = cli("predict", tmp_path / "m", "-", "--unknown")
+    assert [row["prediction"] for row in rows_of(outcome)] == ["en", "ru", "unknown"]
+    assert "blank lines left out: 1" in outcome.err
 
 
 def test_shards_updates_and_sets_of_files_all_give_the_whole(cli, penguins, tmp_path, monkeypatch):

@@ -88,9 +88,20 @@ def read_examples(path: Path, encoder: Encoder) -> Iterator[Any]:
     if _holds_series(path, encoder):
         return (series for series, _ in read_series_batches(path))
     if encoder.kind == "text" and not _is_table(path):
-        return read_lines(path)
+        return _lines_with_text(path)
     tables = read_batches(path, expect=_columns(encoder))
     return map(Slider(encoder.window), tables) if isinstance(encoder, WindowEncoder) else tables
+
+
+def _lines_with_text(path: Path) -> Iterator[list[str]]:
+    blank = left_out = 0
+    for lines in read_lines(path):
+        for line in lines:
+            # Blank lines at the end move no answer from its line, so they need no note.
+            blank, left_out = (0, left_out + blank) if line.strip() else (blank + 1, left_out)
+        yield list(filter(str.strip, lines))
+    if left_out:
+        warnings.warn(f"{source_name(path)}: blank lines left out: {left_out:,}.", stacklevel=1)
 
 
 def _suffix(path: Path) -> str:

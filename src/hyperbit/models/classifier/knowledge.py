@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperbit.arrays import Array
 from hyperbit.encoders.base import Encoder
-from hyperbit.errors import MergeError, NotFittedError
+from hyperbit.errors import MergeError, ModelFileError, NotFittedError
 from hyperbit.learning.bundle import bundle_weights
 from hyperbit.learning.calibration import sharpness_from_sums
 from hyperbit.learning.familiarity import Familiarity
@@ -78,7 +78,10 @@ class Knowledge:
         if self.solved is not None:
             return self.solved
         if self.learner == "ridge":
-            return Solution(*ridge_class_weights(self.statistics, self.bits))
+            try:
+                return Solution(*ridge_class_weights(self.statistics, self.bits))
+            except np.linalg.LinAlgError as error:
+                raise ModelFileError("no rows give this model's sums. Train it again.") from error
         weights = bundle_weights(self.statistics.sums, self.bits)
         return Solution(weights, sharpness_from_sums(weights, self.statistics))
 

@@ -48,12 +48,15 @@ class Settings:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
     def dim_for(self, rows: int, classes: int) -> int:
-        """Return the user's dimension, or else one for the data: more rows can use more bits."""
+        """Return the user's dimension, or else one for the data.
+
+        More rows can use more dimensions, and 1-bit weights both need and can afford them.
+        """
         if self.dim is not None:
             return self.dim
         if self.learner == "ridge":
             return _RIDGE_DIM
-        dim = _USUAL_DIM if rows <= _USUAL_DIM else 2 * _USUAL_DIM
+        dim = _USUAL_DIM if rows <= _USUAL_DIM and self.bits != 1 else 2 * _USUAL_DIM
         return min(dim, MAX_CLASS_WEIGHTS // classes // 512 * 512)
 
 

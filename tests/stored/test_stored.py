@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import hyperbit as hb
+from tests.stored.cases import CASES, FOLDER
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_stored_model_gives_its_answers(cli, name):
+    answers = cli(*CASES[name].arguments(FOLDER / f"{name}.hb")).out
+    assert answers == (FOLDER / f"{name}.out").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_stored_model_opens_whole_and_goes_on_learning(cli, name, tmp_path):
+    stored = FOLDER / f"{name}.hb"
+    hb.load(stored).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == stored.read_bytes()
+    cli("update", stored, FOLDER / CASES[name].data, "-o", tmp_path / "more")
+    assert not hb.load(tmp_path / "more").to_part().same_as(hb.load(stored).to_part())
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_stored_item_memory_holds_todays_vectors(mmap):
+    found = hb.load(FOLDER / "memory.hb", mmap=mmap).nearest(hb.Space(100, 7)[["yen", "peso"]])
+    assert (found.names.tolist(), found.distances.tolist()) == ([["yen"], ["peso"]], [[0], [0]])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_file_that_lies_is_refused_or_harmless_within_two_gigabytes(name, tmp_path):
+    pytest.importorskip("resource")
+    command = [sys.executable, "-m", "tests.stored.fuzz", name, tmp_path / "m", "60"]
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "HYPERBIT_THREADS": "1"}
+    done = subprocess.run(
+        command, cwd=FOLDER.parents[2], env=one_thread, capture_output=True, timeout=120
+    )
+    assert done.returncode == 0, done.stdout.decode()

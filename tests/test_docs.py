@@ -1,0 +1,89 @@
+"""The manual's code runs, its links lead somewhere, and the examples work."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hyperbit
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = [
+    p for p in sorted(ROOT.glob("examples/*.py")) if "required=True" not in p.read_text("utf-8")
+]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SETS_UP = re.compile(r"^(pip |make (demo|test|packages|lint|bench))", re.MULTILINE)
+RUNNER = """
+import subprocess
+names = {{"__name__": "__main__"}}
+for language, code in {blocks!r}:
+    if language == "sh":
+        subprocess.run(["bash", "-euc", code], check=True)
+    else:
+        exec(code, names)
+"""
+
+
+def blocks_of(page):
+    return [
+        block for block in BLOCK.findall(page.read_text("utf-8")) if not SETS_UP.search(block[1])
+    ]
+
+
+def run_python(folder, *arguments):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", filter(blocks_of, PAGES), ids=lambda page: page.name)
+def test_a_pages_code_runs(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run_python(tmp_path, "-c", RUNNER.format(blocks=blocks_of(page)))
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_an_example_runs(example, tmp_path):
+    draws = "--figure" in example.read_text("utf-8")
+    assert run_python(tmp_path, example, *["--figure", "figure.png"] * draws)
+    assert (tmp_path / "figure.png").exists() == draws
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`]*`", "", page.read_text("utf-8"), flags=re.M | re.S)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_public_name_is_in_the_stub_and_in_the_reference():
+    stub = (ROOT / "src/hyperbit/__init__.pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == hyperbit.__all__
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [
+        n for n in hyperbit.__all__ if not getattr(hyperbit, n) or f"`{n}" not in reference
+    ] == []
+
+
+def test_starting_up_loads_no_heavy_library():
+    code = (
+        "import sys, hyperbit.cli.main as cli; cli.build_app(); assert 'numpy' not in sys.modules\n"
+        "import hyperbit; [getattr(hyperbit, name) for name in hyperbit.__all__]\n"
+        "print({'sklearn', 'pandas', 'duckdb', 'matplotlib', 'dask', 'narwhals'} & set(sys.modules))"
+    )
+    assert run_python(ROOT, "-c", code).strip() == b"set()"
