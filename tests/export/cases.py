@@ -244,9 +244,11 @@ def monitor(knows_faults=True):
     past, labels = plant(random, 520), np.repeat(["ok", NASTY[2], "ok", "leak"], [360, 60, 40, 60])
     past[360:420, 0] += 3
     past[460:, 4:6] -= 2
-    model = hb.FaultMonitor(dim=200, window=12 if knows_faults else 3)
+    model = hb.FaultMonitor(dim=200, window=18 if knows_faults else 3)
     model.fit(*((as_table(past), labels) if knows_faults else (as_table(past[:360]),)))
-    rows = plant(random, 400)
+    if knows_faults:
+        model.plant.namer.steadiness[:] = 215, 245  # narrow, so that both of its ends decide
+    rows = plant(random, 560)
     rows[20:60, 0] += 3
     rows[40:50, [1, 7]] = np.nan
     rows[80:110, 4:6] -= 2
@@ -256,6 +258,10 @@ def monitor(knows_faults=True):
     rows[260:285, :5] = rows[260, :5]
     rows[300:303] = np.nan
     rows[330:350, 9] += 9
+    rows[370:430, 0] += np.resize([8, 8, 8, 8, 8, 8, 8, 8, -8], 60)
+    rows[450:470, 0] += 0.7
+    rows[490:, 4:6] -= 2
+    rows[490:, 4], rows[520:, 0] = np.nan, np.nan
     lines = [csv_line([number, *row]) for number, row in enumerate(rows.tolist())]
     return Case(model, lines, verdicts(model, as_table(rows)))
 

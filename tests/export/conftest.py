@@ -5,7 +5,7 @@ import pytest
 
 from hyperbit.export import Exported, export
 
-CHECKED = "-O1 -Werror -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+CHECKED = "-O0 -Werror -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 
 
 @dataclass

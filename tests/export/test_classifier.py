@@ -75,7 +75,7 @@ def test_pendigits_fits_a_small_microcontroller(device, real_data, tool):
     train, test = (
         read_table(real_data / "pendigits" / f"{part}.csv") for part in ("train", "test")
     )
-    model = hb.Classifier(max_bytes=14_000).fit(train, "label")
+    model = hb.Classifier(max_bytes=4000).fit(train, "label")
     board, rows = device(model), test.numbers(test.names[:-1])
     size = measure(board.folder)
     assert size.flash_bytes <= 16_000

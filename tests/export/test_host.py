@@ -68,6 +68,14 @@ def test_a_mistake_ends_with_one_message(host, line, message):
     assert done.stderr.count(b"\n") == 1
 
 
+def test_the_input_may_be_a_named_file(host, tmp_path):
+    piped = host.run(GOOD).stdout
+    (tmp_path / "rows").write_bytes(GOOD)
+    assert subprocess.check_output([host.folder / "predict", tmp_path / "rows"]) == piped
+    missing = subprocess.run([host.folder / "predict", tmp_path / "none"], capture_output=True)
+    assert (missing.returncode, missing.stderr[:6]) == (1, b"error:")
+
+
 def test_unicode_is_normalised_and_folded_as_in_python(host, tool, tmp_path):
     letters = [chr(c) for c in range(1, 0x30000) if c >> 11 != 0x1B and chr(c) not in "\n\r"]
     changing = [c for c in letters if unicodedata.normalize("NFKD", c.casefold()) != c]

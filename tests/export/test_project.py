@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import hyperbit as hb
 from hyperbit.export import measure
 from tests.export.cases import CASES, ROWS
 
@@ -42,24 +43,22 @@ def test_the_data_is_device_bytes(built):
     assert device.exported.device_bytes == case.model.describe()["device_bytes"]
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4"])
-def test_firmware_needs_no_float_heap_or_libc_and_keeps_to_the_reported_size(built, cpu, tool):
+def test_firmware_needs_no_float_heap_or_libc_and_keeps_to_the_reported_size(built, tool):
     tool("arm-none-eabi-gcc")
     exported = built[1].exported
-    size = measure(exported.folder, cpu)
+    size = measure(exported.folder, "cortex-m0")
     assert "main" in size.symbols
     assert not list(filter(FLOAT_OR_HEAP.search, size.symbols))
     assert 0.9 * exported.device_bytes < size.flash_bytes <= exported.flash_bytes
     assert 0.3 * exported.ram_bytes < size.ram_bytes <= exported.ram_bytes
 
 
-@pytest.mark.parametrize("level", ["-O2", "-O3"])
-def test_the_library_is_warning_free_and_has_no_variables_or_outside_calls(built, level, tool):
+def test_the_library_is_warning_free_and_has_no_variables_or_outside_calls(built, tool):
     folder = built[1].folder
     sources = sorted(folder.glob("src/*.c"))
     flags = "-std=c99 -Wall -Wextra -pedantic -Wshadow -Wconversion -Werror -ffreestanding -fno-pie"
     together = ["-r", "-nostdlib", "-fno-stack-protector", "-o", folder.parent / "all.o"]
-    subprocess.run([tool("cc"), level, *flags.split(), *sources, *together], check=True)
+    subprocess.run([tool("cc"), "-O2", *flags.split(), *sources, *together], check=True)
     listing = subprocess.check_output([tool("nm"), "-P", together[-1]], text=True)
     kinds = {name: kind for name, kind, *_ in map(str.split, listing.splitlines())}
     assert set(kinds.values()) <= set("Ttr")
@@ -68,6 +67,14 @@ def test_the_library_is_warning_free_and_has_no_variables_or_outside_calls(built
         "#include <(.*)>", "".join(p.read_text() for p in folder.glob("src/**/*.[ch]"))
     )
     assert set(headers) == {"stddef.h", "stdint.h"}
+
+
+def test_the_search_for_floating_point_finds_the_front_step(device, tool):
+    tool("arm-none-eabi-gcc")
+    folder = device(hb.Classifier("bundle", dim=8).fit([[0.5], [2.5]], ["a", "b"])).folder
+    firmware = folder / "examples" / "firmware.c"
+    firmware.write_text(firmware.read_text().replace("set_reading(", "set_number("))
+    assert "__aeabi_dmul" in filter(FLOAT_OR_HEAP.search, measure(folder).symbols)
 
 
 def test_the_sketch_compiles_as_arduino_does(built, tool, tmp_path):

@@ -2,13 +2,14 @@ import ast
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hyperbit.errors import ExportError
 from hyperbit.export.project import name_for
-from hyperbit.export.syntax import Constants, enumerators, literal, remark
+from hyperbit.export.syntax import MAX_DEVICE_BYTES, Constants, enumerators, literal, remark
 
 TEXTS = st.text(st.sampled_from('"\\?*/\n\r\u202e 07aé') | st.characters(codec="utf-8"))
 
@@ -34,6 +35,11 @@ def test_enumerators_are_distinct_identifiers(names):
 def test_text_that_no_c_string_holds_is_refused(label):
     with pytest.raises(ExportError, match="cannot be exported"):
         Constants().names("labels", [label])
+
+
+def test_too_much_data_is_refused_before_it_is_written_out():
+    with pytest.raises(ExportError, match="limit for export"):
+        Constants().array("weights", np.zeros(MAX_DEVICE_BYTES + 1, np.uint8))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A classifier in C: an encoder, the class memory and, for the bundle learner, learning."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +9,12 @@ from hyperbit.export.encoders import ENCODERS
 from hyperbit.export.plan import Plan, Template
 from hyperbit.export.syntax import Constants
 from hyperbit.learning.weights import ClassWeights
-
-if TYPE_CHECKING:
-    from hyperbit.models.classifier import Classifier
+from hyperbit.models.classifier import Classifier
 
 _ROOM_TO_LEARN = 1 << 14  # examples that a class can take on a device, at least
 
 
-def describe(model: "Classifier", plan: Plan) -> None:
+def describe(model: Classifier, plan: Plan) -> None:
     encoder, weights, labels = model.encoder, model.weights, model.labels
     if encoder.kind not in ENCODERS:
         raise ExportError(f"a classifier with this encoder cannot be exported: {encoder.kind}.")
@@ -53,7 +50,7 @@ def define_classes(weights: ClassWeights, labels: Sequence[str], plan: Plan) -> 
     plan.ram_bytes += 4 * (-(-dim // 32) + len(labels))
 
 
-def _describe_learning(model: "Classifier", plan: Plan) -> None:
+def _describe_learning(model: Classifier, plan: Plan) -> None:
     sums = np.zeros(0) if model.knowledge.sums is None else model.statistics.sums
     largest = int(np.abs(sums).max(initial=0)) + _ROOM_TO_LEARN
     if largest >= 1 << 31:

@@ -17,7 +17,7 @@ from hyperbit.limits import MAX_SERIES_STEPS
 
 _NO_PLACE = 0xFFFF
 _LETTERS_CODE = 2800  # most of it the table of capitals
-_NGRAMS_CODE, _NGRAMS_RAM = 1200, 1560
+_NGRAMS_CODE, _NGRAMS_RAM = 1200, 1640
 
 
 def describe_text(encoder: TextEncoder, plan: Plan) -> str:

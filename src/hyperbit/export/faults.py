@@ -65,5 +65,6 @@ def _describe_namer(namer: Namer, usual: Usual, plan: Plan) -> None:
         patterns=namer.patterns,
         tolerances=namer.tolerances,
         floors=namer.floors,
+        steadiness=namer.steadiness,
     )
-    plan.code_bytes += 1600
+    plan.code_bytes += 1900

@@ -1,7 +1,7 @@
 """A classifier on imprecise hardware, simulated: bits that flip, and cells that are stuck."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from hyperbit.encoders.table import TableEncoder
 from hyperbit.encoders.text import TextEncoder
 from hyperbit.errors import ArgumentError, whole_number
 from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.classifier import Classifier
 from hyperbit.models.classifier.batches import encoded
 from hyperbit.models.classifier.inputs import KINDS
-
-if TYPE_CHECKING:
-    from hyperbit.models.classifier import Classifier
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +39,13 @@ class ImpreciseHardware:
             if not 0 <= getattr(self, name) <= 1:
                 raise ArgumentError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
 
-    def scores(self, model: "Classifier", X: Any) -> Integers:
+    def scores(self, model: Classifier, X: Any) -> Integers:
         """Return what `model.scores(X)` would be on this hardware."""
         encoder, weights = self._encoder(model.encoder), self._weights(model.weights)
         batches = enumerate(encoded(encoder, KINDS[encoder.kind].convert(X)))
         return np.concatenate([weights.scores(self._query(v, n)) for n, (_, v) in batches])
 
-    def predict(self, model: "Classifier", X: Any) -> Any:
+    def predict(self, model: Classifier, X: Any) -> Any:
         return model.classes[self.scores(model, X).argmax(axis=1)]
 
     def damage(self, vectors: Hypervectors, rate: float, place: str = "") -> Hypervectors:

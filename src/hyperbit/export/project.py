@@ -1,27 +1,26 @@
 """A model as a folder of C: the library, a host program, examples and a Makefile."""
 
-import importlib
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import hyperbit
 from hyperbit.errors import ArgumentError, ExportError, quoted
-from hyperbit.export import unicode
+from hyperbit.export import automaton, classifier, faults, forecaster, unicode
 from hyperbit.export.folder import write_folder
 from hyperbit.export.plan import Plan, Template
 from hyperbit.export.syntax import identifier, literal, wrapped
 from hyperbit.schema.numbers import MISSING
 
-# Each module has a function `describe(model, plan)`.
-_EXPORTERS = {
-    "automaton": "automaton",
-    "classifier": "classifier",
-    "fault monitor": "faults",
-    "forecaster": "forecaster",
+_EXPORTERS: dict[str, Callable[[Any, Plan], None]] = {
+    "automaton": automaton.describe,
+    "classifier": classifier.describe,
+    "fault monitor": faults.describe,
+    "forecaster": forecaster.describe,
 }
 _SHARED_FILES = {
     "Makefile": Template("project/Makefile"),
@@ -65,7 +64,7 @@ def export(model: Any, folder: str | os.PathLike[str], name: str = "model") -> E
             f"this kind of model cannot be exported: {kind}. These can: {', '.join(_EXPORTERS)}."
         )
     plan = Plan(name, kind, files=dict(_SHARED_FILES))
-    importlib.import_module(f"hyperbit.export.{_EXPORTERS[kind]}").describe(model, plan)
+    _EXPORTERS[kind](model, plan)
     write_folder(Path(folder), _render(plan))
     data = plan.data.bytes + plan.front_data.bytes
     flash = data + plan.code_bytes

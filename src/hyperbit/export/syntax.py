@@ -10,6 +10,7 @@ import numpy as np
 from hyperbit.arrays import Array
 from hyperbit.errors import ExportError, quoted
 
+MAX_DEVICE_BYTES = 1 << 24
 _LONGEST_LITERAL = 4095  # C99 promises no more
 _WIDTH = 96
 # A question mark could start a trigraph, and a star could open or close a comment.
@@ -35,6 +36,11 @@ class Constants:
         if not values.size:
             return "NULL"
         self.bytes += values.nbytes
+        if self.bytes > MAX_DEVICE_BYTES:
+            raise ExportError(
+                f"this model has over {MAX_DEVICE_BYTES:,} bytes of data, which is the limit for "
+                "export. Train a smaller one; a classifier takes --max-bytes."
+            )
         kind = {"d": "double", "f": "float"}.get(values.dtype.char, f"{values.dtype.name}_t")
         self.define(f"{kind} {name}[{values.size}]", wrapped(map(number, values.ravel().tolist())))
         return name

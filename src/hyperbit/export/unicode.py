@@ -1,9 +1,7 @@
 """Tables from this Python's Unicode database, so that C folds and normalises text as it does."""
 
 import functools
-import unicodedata
-from collections.abc import Iterator
-from unicodedata import normalize
+from unicodedata import combining, decomposition, normalize
 
 from hyperbit.encoders.ngrams import fold_letter
 from hyperbit.export.syntax import literal, wrapped
@@ -40,11 +38,11 @@ def normal_tables() -> dict[str, str]:
         if canonical != letter:
             decompositions.append(f"{{{code:#x}, {literal(canonical)}}}")
             if normalize("NFC", canonical) == letter:
-                first, second = unicodedata.decomposition(letter).split()
+                first, second = decomposition(letter).split()
                 compositions.append((int(first, 16), int(second, 16), code))
         if (folded := normalize("NFKD", letter.casefold())) != canonical:
             foldings.append(f"{{{code:#x}, {literal(folded)}}}")
-        if mark_class := unicodedata.combining(letter):
+        if mark_class := combining(letter):
             mark_classes.append(f"{{{code:#x}, {mark_class}}}")
     return {
         "decompositions": wrapped(decompositions),
@@ -54,5 +52,8 @@ def normal_tables() -> dict[str, str]:
     }
 
 
-def _letters() -> Iterator[str]:
-    return map(chr, range((_LAST_PLANE_IN_USE + 1) << 16))
+@functools.cache
+def _letters() -> list[str]:
+    """Return the letters that folding or normalising can change or move."""
+    every = map(chr, range((_LAST_PLANE_IN_USE + 1) << 16))
+    return [c for c in every if c.casefold() != c or decomposition(c) or combining(c)]

@@ -1,4 +1,4 @@
-// Reads CSV rows from standard input, and prints 1 for each that is allowed, or else 0.
+// Reads CSV rows, and prints 1 for each that is allowed, or else 0.
 //   event                    moves a monitor on, and prints the states that it may be in too
 //   state,event,next_state   asks about that one step
 // With nodes, each row starts with its node. A blank line starts every monitor anew.
@@ -65,7 +65,8 @@ static void answer(char** cells, size_t count) {
   print_scores(NULL, 0);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  open_input(argc, argv);
   char** cells;
   start_monitors();
   for (size_t count; (count = read_any_cells(&cells)) > 0;) {

@@ -5,7 +5,7 @@
 extern char bss_start[], bss_end[], data_start[], data_end[], data_image[], stack_top[];
 
 void initialise_monitor_handles(void);
-int main(void);
+int main(int argc, char** argv);
 
 // The C library's exit refers to this.
 void _fini(void) {}
@@ -17,7 +17,7 @@ static void reset(void) {
   memcpy(data_start, data_image, (size_t)(data_end - data_start));
   memset(bss_start, 0, (size_t)(bss_end - bss_start));
   initialise_monitor_handles();
-  exit(main());
+  exit(main(0, NULL));
 }
 
 __attribute__((section(".vectors"), used)) static const struct {

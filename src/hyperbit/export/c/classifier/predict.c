@@ -1,11 +1,12 @@
-// Reads examples from standard input. Prints for each its label, then every class's score.
+// Reads examples. Prints for each its label, then every class's score.
 #include <stdlib.h>
 
 #include "../src/model.hb.h"
 #include "io.h"
 // @reader
 
-int main(void) {
+int main(int argc, char** argv) {
+  open_input(argc, argv);
   static model_vector vector;
   static int32_t scores[MODEL_CLASSES];
   while (read_example(&vector)) {

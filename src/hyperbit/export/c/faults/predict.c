@@ -11,7 +11,8 @@
 
 // @host_data
 
-int main(void) {
+int main(int argc, char** argv) {
+  open_input(argc, argv);
   static model_state state;
   static model_held held;
   static model_verdict verdict;

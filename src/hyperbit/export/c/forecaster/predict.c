@@ -13,7 +13,8 @@ static const size_t cells_of[MODEL_SERIES][MODEL_MOST_CHANNELS] = {
     // @cells
 };
 
-int main(void) {
+int main(int argc, char** argv) {
+  open_input(argc, argv);
   static model_state states[MODEL_SERIES];
   static int32_t forecasts[MODEL_SERIES * MODEL_HORIZON];
   for (size_t s = 0; s < MODEL_SERIES; ++s) model_start(&states[s], s);

@@ -13,6 +13,13 @@ static unsigned long line_number;
 static char* line;
 static size_t length, room;
 
+void open_input(int argc, char** argv) {
+  if (argc < 2 || (argc == 2 && (!strcmp(argv[1], "-") || freopen(argv[1], "rb", stdin)))) return;
+  if (argc == 2) perror("error: the input cannot be opened");
+  fputs("usage: predict [FILE]\n", stderr);
+  exit(EXIT_FAILURE);
+}
+
 static void write_text(FILE* stream, const char* string, size_t most_letters) {
   hb_text text = hb_text_of(string);
   for (; text.at < text.end && most_letters > 0; --most_letters) {
@@ -40,6 +47,7 @@ void print_scores(const int32_t* scores, size_t count) {
 
 void fail(const char* cell, const char* format, ...) {
   va_list arguments;
+  setvbuf(stderr, NULL, _IOFBF, BUFSIZ);  // in one piece, even into an emulator's trace
   fprintf(stderr, "error: line %lu: ", line_number);
   if (cell) {
     fputc('"', stderr);
@@ -108,10 +116,14 @@ char* strip(char* string) {
 
 // Copies a quoted cell from `from` down to `*to`, reading more lines if it holds line breaks.
 static size_t unquote(size_t from, size_t* to) {
+  const unsigned long opened = line_number;
   for (++from; line[from] != '"' || line[++from] == '"'; ++from) {
     if (!line[from]) {
       append('\n');
-      if (!append_line()) fail(NULL, "a quote is never closed.");
+      if (!append_line()) {
+        line_number = opened;
+        fail(NULL, "a quote is never closed.");
+      }
     }
     line[(*to)++] = line[from];
   }

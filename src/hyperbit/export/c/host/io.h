@@ -5,13 +5,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Reads from the file that the command line names, or else from standard input.
+void open_input(int argc, char** argv);
+
 // Prints "error: line N: " and the message, with `cell` in quotes before it unless that is NULL.
 void fail(const char* cell, const char* format, ...);
 
 // As realloc, but it fails where that would return NULL.
 void* resize(void* memory, size_t bytes);
 
-// Returns the next line of standard input, or NULL at its end. It lasts until the next read.
+// Returns the next line of the input, or NULL at its end. It lasts until the next read.
 char* read_line(void);
 
 // Points *cells at those of the next CSV row, stripped of white space, and returns their number:

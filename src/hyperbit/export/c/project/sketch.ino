@@ -1,15 +1,15 @@
 // The model on a 32-bit Arduino. Copy the exported folder into your sketchbook's libraries.
 #include <model.hb.h>
 
-static inline int32_t read_sensor(size_t number) { return analogRead(A0 + number); }
+int32_t read_sensor(size_t number) { return analogRead(A0 + number); }
 
-static inline const char* read_message() {
+const char* read_message() {
   static char line[256];
   line[Serial.readBytesUntil('\n', line, sizeof line - 1)] = 0;
   return line;
 }
 
-static inline void report(const char* text) { Serial.println(text); }
+void report(const char* text) { Serial.println(text); }
 
 // @example
 

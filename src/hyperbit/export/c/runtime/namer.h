@@ -10,7 +10,7 @@
 
 enum { HB_NO_CODE = -128, HB_TELLING_CODE = 64, HB_MOST_QUIET = 16, HB_SYMPTOMS_PER_SENSOR = 4 };
 enum { HB_LARGEST = 8 * 127, HB_GAIN = HB_CENTRE / HB_LARGEST, HB_ROW_NOISE = 3 * 64 * 64 / 4 };
-enum { HB_PATTERN_BITS = 14, HB_MOST_PATTERNS = 6, HB_FILL_ROUNDS = 8 };
+enum { HB_PATTERN_BITS = 14, HB_MOST_PATTERNS = 6, HB_FILL_ROUNDS = 8, HB_STEADY_ROWS = 16 };
 
 typedef struct {
   uint32_t pattern_count;
@@ -19,6 +19,7 @@ typedef struct {
   const int16_t* patterns;    // (faults, patterns, symptoms), orthonormal
   const uint8_t* tolerances;  // the share of an alarm, in 256ths, that may stay unexplained
   const int32_t* floors;      // the least of its first pattern that a fault shows
+  const uint8_t* steadiness;  // (faults, 2): the least and the most
 } hb_namer;
 
 // About 16 log2(1 + deviations), with the value's sign.
@@ -89,10 +90,28 @@ static inline int32_t hb_project(const int16_t* patterns, uint32_t pattern_count
   return parts[0];
 }
 
+// How far the symptoms that have grown keep to one side of normal, from 0 (fitful) to 255 (steady).
+static inline int32_t hb_steadiness(const hb_namer* namer, const int16_t* readings,
+                                    uint32_t width) {
+  uint64_t steady = 0, whole = 0;
+  for (uint32_t i = 0; i < width; ++i) {
+    const int32_t growth = hb_departure(readings[width + i]);
+    if (readings[i] == HB_GAP || growth <= 0) continue;
+    steady += (uint32_t)(growth * growth) * hb_size(hb_departure(readings[i]));
+    whole += (uint32_t)(growth * growth * (growth + namer->usual[width + i]));
+  }
+  return hb_clamp((int64_t)(512 * steady / (whole + !whole)), 0, 255);
+}
+
 // Whether a fault's patterns and noise explain `count` symptoms of `rows` rows. `fit` is scratch.
 static inline int hb_explains(const hb_namer* namer, size_t fault, const int16_t* readings,
                               uint32_t count, uint32_t rows, int16_t* fit) {
   const int16_t* patterns = namer->patterns + fault * namer->pattern_count * count;
+  if (rows >= HB_STEADY_ROWS) {
+    const uint8_t* range = namer->steadiness + 2 * fault;
+    const int32_t steadiness = hb_steadiness(namer, readings, count / 2);
+    if (steadiness < range[0] || steadiness > range[1]) return 0;
+  }
   int rounds = 1;
   for (uint32_t i = 0; i < count; ++i) {
     fit[i] = 0;

@@ -1,5 +1,5 @@
 // A text as the majority of its n-grams, where "abc" is shift(a, 2) ^ shift(b, 1) ^ c.
-// The text is read once for each block of the vector, so 1.4 kB of stack serve any dimension.
+// The text is read once for each block of the vector, so 1.5 kB of stack serve any dimension.
 #ifndef HB_NGRAMS_H
 #define HB_NGRAMS_H
 
