@@ -84,7 +84,8 @@ class _Shifts:
 
     def __init__(self, vectors: Hypervectors) -> None:
         self._dim = dim = vectors.dim
-        doubled = np.pad(np.tile(vectors[:].bits, 2), ((0, 0), (0, 8)))
+        bits = np.atleast_2d(vectors.bits)
+        doubled = np.hstack([bits, bits, np.zeros((len(bits), 8), np.uint8)])
         offsets = np.packbits(sliding_window_view(doubled, 2 * dim, 1), axis=2, bitorder="little")
         self._windows = sliding_window_view(offsets, -(-dim // 8), axis=2)
 

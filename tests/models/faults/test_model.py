@@ -145,7 +145,9 @@ def test_a_step_is_not_taken_for_a_known_swing_of_the_same_sensor():
 def test_one_episode_teaches_a_fault_and_the_old_ones_stay():
     monitor = copy.copy(trained())
     monitor.partial_fit(simulate([("normal", 20), ("fouling", 150)], 2), "fault")
-    monitor.partial_fit(simulate([("leak", 40)], 3), "fault")
+    again = simulate([("Normal", 5), ("leak", 40)], 3)
+    again["speed"][:5] += 500
+    monitor.partial_fit(again, "fault")
     assert monitor.faults == ("leak", "bearing", "fouling")
     assert trained().faults == ("leak", "bearing")
     assert min(share_named(monitor, fault, fault) for fault in monitor.faults) > 0.85
@@ -220,6 +222,8 @@ def test_mistakes_are_named():
         FaultMonitor().fit(history, "fault", normal="fine")
     with pytest.raises(ArgumentError, match="which label means normal"):
         FaultMonitor().fit(history, np.char.add(history["fault"], "!"))
+    with pytest.raises(ArgumentError, match="which label means normal"):
+        FaultMonitor().fit(history, (history["fault"] == "normal").astype(int))
     with pytest.raises(ArgumentError, match="both, or neither"):
         FaultMonitor().fit(history, normal="normal")
     with pytest.raises(DataError, match="29 normal rows"):

@@ -115,7 +115,7 @@ class Coordinator:
             raise Dropped("repeated")
         if self._judged and message.step <= next(reversed(self._judged)):
             self._drop_or_start_over(peer, message, now)
-        if peer.ahead and same_session and not step:
+        elif peer.ahead and same_session and not step:
             raise Dropped("early")
         if step is None:
             blank = np.full(self._sensors, MISSING, np.uint16)
@@ -147,7 +147,6 @@ class Coordinator:
             self._peers[name] = (
                 _Peer() if other.lost else _Peer(other.session, -(1 << 63), False, ahead=True)
             )
-        peer.ahead = False
         self._waiting, self._judged, self._stream = {}, {}, self._monitor.stream()
 
     def _is_due(self, number: int, now: float) -> bool:

@@ -100,7 +100,7 @@ class FaultMonitor(StoredModel):
             raise ArgumentError("the normal label needs a column of labels. Give both, or neither.")
         labels = [""] * len(table) if y is None else labels_of(table, y, "y")
         groups = [""] * len(table) if group is None else labels_of(table, group, "group")
-        normal = "" if y is None else _normal_label(labels, normal)
+        normal = "" if y is None or not labels else _normal_label(labels, normal)
         is_normal = _normal_rows(labels, normal, self.space.dim)
         order = np.array(episodes.in_time_order(groups), int)
         normal_rows = order[is_normal[order]]
@@ -182,8 +182,8 @@ class FaultMonitor(StoredModel):
     def to_part(self) -> Part:
         known = self._known()
         plant = known.plant
-        parts = {"space": self.space, "sensors": plant.sensors, "detector": plant.detector}
-        parts |= {"usual": plant.usual, "namer": plant.namer, "training": known.experience}
+        parts: dict[str, Any] = {"space": self.space, "training": known.experience}
+        parts |= {name: getattr(plant, name) for name in ("sensors", "detector", "usual", "namer")}
         return Part(
             {
                 "false_alarm_rate": self.false_alarm_rate,
@@ -252,11 +252,11 @@ def _spelled(label: Any) -> str:
 def _normal_label(labels: list[str], given: Any) -> str:
     """Return the label of normal rows as the data spells it."""
     seen = [label for label, _ in Counter(labels).most_common()]
-    if given is not None and _spelled(given) in seen:
-        return _spelled(given)
-    wanted = _NORMAL_WORDS if given is None else (_spelled(given).casefold(),)
-    alike = [label for label in seen if label.casefold() in wanted]
-    if len(alike) != 1:
+    if given is None:  # only the commonest label may be taken for normal unasked
+        alike = [label for label in seen[:1] if label.casefold() in _NORMAL_WORDS]
+    else:
+        alike = [label for label in seen if label.casefold() == _spelled(given).casefold()]
+    if not alike:
         problem = "which label means normal?" if given is None else f"no row is {quoted(given)}."
         raise ArgumentError(
             f"{problem} As the normal label, give one of: {listed(map(quoted, seen))}."
@@ -268,4 +268,4 @@ def _normal_rows(labels: list[str], normal: str, dim: int) -> Flags:
     check_fault_count(len(set(labels) - {normal, ""}), dim)
     if normal and (unlabelled := labels.count("")):
         warnings.warn(f"{unlabelled:,} rows have no label, and teach nothing.", stacklevel=3)
-    return np.array([label == normal for label in labels], bool)
+    return np.array([label.casefold() == normal.casefold() for label in labels], bool)
