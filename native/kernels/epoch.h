@@ -14,9 +14,18 @@ constexpr size_t kEpochStretch = 2048;
 template <class T>
 void unpack_bipolar(const Word* vector, size_t dim, size_t length, std::int8_t* __restrict out) {
   for (size_t i = 0; i < length; i += 8 * T::kWords) {
-    T::store(out + i, T::spread(reinterpret_cast<const std::uint8_t*>(vector) + i / 8));
+    const auto bits = T::spread(reinterpret_cast<const std::uint8_t*>(vector) + i / 8);
+    T::store(out + i, T::add_bytes(T::add_bytes(bits, bits), T::splat(-1)));
   }
-  for (size_t i = 0; i < dim; ++i) out[i] = static_cast<std::int8_t>(2 * out[i] - 1);
+  std::memset(out + dim, 0, length - dim);
+}
+
+// Rows come in random order, so each stretch of the next ones is asked for while these are scored.
+HB_INLINE void prefetch_rows(const EpochJob& job, size_t first, size_t begin, size_t end) {
+  for (size_t step = first; step < least(first + kEpochRows, job.steps); ++step) {
+    const Word* vector = job.vectors + job.order[step] * job.words;
+    for (size_t w = begin / 64; w < end / 64; w += kBlockWords) HB_PREFETCH(vector + w);
+  }
 }
 
 // Moves a class along a row, and renews the bytes that score it. They are lifted to be unsigned,
@@ -92,6 +101,7 @@ void epoch(const EpochJob& job, size_t, size_t) {
     std::memset(job.scores, 0, rows * job.classes * sizeof *job.scores);
     for (size_t begin = 0; begin < length; begin += kEpochStretch) {
       const AddScores<T> block{job, begin, least(begin + kEpochStretch, length)};
+      prefetch_rows(job, first + rows, block.begin, block.end);
       sweep_tile<T::kLeftRows, kEpochRows>({job.classes, rows, job.classes, rows}, 0, block);
     }
     for (size_t r = 0; r < rows; ++r) learn_row(job, first + r, r);

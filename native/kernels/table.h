@@ -1,5 +1,6 @@
 // Table rows, 64 at a time. One word holds a vote of all 64 rows, so a tap costs one comparison
-// whatever the number of columns; the finished bits are then transposed into rows.
+// whatever the number of columns; the finished bits are then transposed into rows. That takes as
+// long for one row as for 64, so a task with very few polls them one by one.
 #pragma once
 
 #include "kernels/transpose.h"
@@ -51,10 +52,43 @@ HB_INLINE Word majority_vote(const TableColumns& columns, const Tap* taps, size_
   return planes[3];
 }
 
+// One row's vote, 0 or 1.
+HB_INLINE unsigned row_vote(const TableJob& job, size_t row, const Tap& tap, size_t bit) {
+  if (tap.column < job.number_count) {
+    const int number = job.numbers[row * job.number_count + tap.column];
+    return (((tap.threshold - number) >> 31 | (number >> 31 & tap.gap)) ^ tap.invert) & 1;
+  }
+  const Word* vector = job.vectors + ((tap.column - job.number_count) * job.rows + row) * job.words;
+  return (static_cast<int>(vector[bit / 64] >> bit % 64 & 1) ^ tap.invert) & 1;
+}
+
+void poll_row(const TableJob job, size_t row) {
+  size_t bound = 1;
+  for (size_t w = 0; w < job.words; ++w) {
+    Word bits = 0;
+    for (size_t bit = w * 64; bit < least(w * 64 + 64, job.dim); ++bit) {
+      const Tap* taps = job.taps + bit * job.tap_count;
+      size_t ones = 0;
+      for (size_t t = 0, count = job.bind ? bound : job.tap_count; t < count; ++t) {
+        ones += row_vote(job, row, taps[t], bit ^ t);
+      }
+      bits |= Word{job.bind ? ones % 2 : 2 * ones > job.tap_count} << bit % 64;
+      bound = bound == job.tap_count ? 1 : bound + 1;
+    }
+    job.out[row * job.words + w] = bits;
+  }
+}
+
+constexpr size_t kMostLoneRows = 2;
+
 template <class T>
 void table(const TableJob& shared, size_t task, size_t worker) {
   const TableJob job = shared;  // word stores could alias the caller's copy
   const size_t first = task * 64, rows = least<size_t>(64, job.rows - first);
+  if (rows <= kMostLoneRows) {
+    for (size_t r = 0; r < rows; ++r) poll_row(job, first + r);
+    return;
+  }
   Word* scratch = job.scratch + worker * table_scratch_words(job.number_count, job.vector_count);
   const TableColumns columns{
       scratch, reinterpret_cast<Squares*>(scratch + table_scratch_words(job.number_count, 0)),

@@ -8,6 +8,14 @@
 namespace hyperbit {
 namespace {
 
+// Left to itself, GCC copies each running sum on every step, and loads an operand for every use.
+HB_INLINE __m256i in_register(__m256i value) {
+#ifdef __GNUC__
+  asm("" : "+x"(value));
+#endif
+  return value;
+}
+
 struct Avx2 {
   using Bits = __m256i;
   using Sums = __m256i;
@@ -39,11 +47,11 @@ struct Avx2 {
   }
   static Sums add_products(Sums sums, Bits left, Bits right) {
     const Bits pairs = _mm256_maddubs_epi16(left, right);
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+    return in_register(_mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1))));
   }
   // Bytes times -1 or +1 can add up in 16 bits for 64 registers, which halves the multiplications.
   static Sums add_signed(Sums sums, Bits bytes, Bits signs) {
-    return _mm256_add_epi16(sums, _mm256_maddubs_epi16(bytes, signs));
+    return in_register(_mm256_add_epi16(sums, _mm256_maddubs_epi16(bytes, in_register(signs))));
   }
   static Sums widened(Sums sums) { return _mm256_madd_epi16(sums, _mm256_set1_epi16(1)); }
   template <size_t R>
