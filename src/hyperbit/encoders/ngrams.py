@@ -59,14 +59,14 @@ class NgramEncoder:
         return Hypervectors(out, self.space.dim)
 
     def _prepare(self, texts: list[str]) -> list[str]:
+        normalize, n = unicodedata.normalize, self.n
         try:
-            normal = [unicodedata.normalize("NFC", text) for text in texts]
+            if self.fold:
+                return [f" {normalize('NFC', text).strip()} ".ljust(n) for text in texts]
+            return [normalize("NFC", text).ljust(n) for text in texts]
         except TypeError as error:
             row, stray = next(pair for pair in enumerate(texts) if not isinstance(pair[1], str))
             raise DataError(f"text {row} is {quoted(stray)}, which is not a string.") from error
-        if self.fold:
-            normal = [f" {text.strip()} " for text in normal]
-        return [text.ljust(self.n) for text in normal]
 
     def _table(self, alphabet: str) -> Words:
         letters = self.space[map(fold_letter, alphabet) if self.fold else list(alphabet)]

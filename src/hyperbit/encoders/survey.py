@@ -25,8 +25,9 @@ def survey(table: Table) -> Columns:
     kinds = {name: table.column(name).kind() for name in table.names}
     numeric = tuple(name for name in table.names if kinds[name] in ("number", "date"))
     dates = frozenset(name for name in numeric if kinds[name] == "date")
-    values = numbers_and_dates(table, numeric, dates) + 0.0  # -0.0 becomes 0.0
-    cells: dict[str, Array] = dict(zip(numeric, values.T, strict=True))
+    # Each column becomes one run of memory, and -0.0 becomes 0.0.
+    values = np.add(numbers_and_dates(table, numeric, dates).T, 0.0, order="C")
+    cells: dict[str, Array] = dict(zip(numeric, values, strict=True))
     for name in set(table.names) - set(numeric):
         cells[name] = string_hashes(table.column(name).categories())
 
@@ -43,7 +44,8 @@ def survey(table: Table) -> Columns:
             f"Its columns are: {listed(table.names) or 'none'}."
         )
 
-    rows = _distinct_rows([cells[name] for name in kept], len(table))
+    if left_out:
+        rows = _distinct_rows([cells[name] for name in kept], len(table))
     numbers = [name for name in kept if kinds[name] in ("number", "date")]
     values = np.array([cells[name][rows] for name in numbers]).reshape(len(numbers), len(rows)).T
     scales = Scales.fit(values)
@@ -72,13 +74,19 @@ def string_hashes(strings: list[str]) -> Words:
 
 def row_hashes(words: Words) -> Words:
     """Return 64 bits that stand for each row of a matrix."""
-    odd = Space().family_keys(words.shape[1], "row hashes") | np.uint64(1)
-    return mix64((words ^ words >> 32) @ odd)
+    return mix64((words ^ words >> 32) @ _odd_factors(words.shape[1]))
+
+
+def _odd_factors(count: int) -> Words:
+    return Space().family_keys(count, "row hashes") | np.uint64(1)
 
 
 def _distinct_rows(columns: list[Array], rows: int) -> Array:
-    bits = np.array([column.view(np.uint64) for column in columns], np.uint64)
-    return np.sort(np.unique(row_hashes(bits.reshape(-1, rows).T), return_index=True)[1])
+    sums = np.zeros(rows, np.uint64)  # as in row_hashes, but a column at a time stays in the cache
+    for column, odd in zip(columns, _odd_factors(len(columns)), strict=True):
+        bits = column.view(np.uint64)
+        sums += (bits ^ bits >> 32) * odd
+    return np.sort(np.unique(sums, return_index=True)[1])
 
 
 def _why_useless(name: str, kind: str, cells: Array) -> str | None:
