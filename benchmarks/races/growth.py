@@ -1,0 +1,62 @@
+"""Time and peak memory of whole commands, on a CSV file and on one of ten times the rows."""
+
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from harness import markdown_table
+from races.results import HYPERBIT, Tables, command, duration, times
+
+ROWS = (500_000, 5_000_000)
+COLUMNS, CLASSES = 10, 4
+MOST_GROWTH = 12
+# The one-pass learners get a small dimension, only so that the run is short.
+LEARNERS = {"bundle": ("--dim", 2048), "ridge": ("--dim", 2048), "margin": ()}
+
+# A child's peak memory starts at its parent's, so the parent must be a small one.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def write_table(rows: int, path: Path) -> None:
+    """Each class is a cloud of numbers that overlaps the others."""
+    random = np.random.default_rng(0)
+    centres, labels = random.normal(size=(CLASSES, COLUMNS)), random.integers(CLASSES, size=rows)
+    values = random.normal(centres[labels]).round(3)
+    frame = pd.DataFrame(values).add_prefix("x").assign(label=labels)
+    duckdb.connect().execute("SET enable_progress_bar = false").from_df(frame).write_csv(str(path))
+
+
+def measure(*words: object) -> tuple[float, float]:
+    seconds, peak = command(sys.executable, "-c", MEASURE, *HYPERBIT, *words).split()
+    return float(seconds), float(peak)
+
+
+def run(_: Path) -> Tables:
+    found: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for rows in ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            table = Path(folder, "table.csv")
+            write_table(rows, table)
+            for learner, size in LEARNERS.items():
+                options = "--target", "label", "--learner", learner, "-o", Path(folder, learner)
+                found[f"train, {learner}"].append(measure("train", table, *options, *size))
+            found["predict"].append(measure("predict", Path(folder, "bundle"), table))
+    lines = []
+    for work, (few, many) in found.items():
+        growth = many[0] / few[0]
+        goal = f"at most {times(MOST_GROWTH)}, {'met' if growth <= MOST_GROWTH else 'missed'}"
+        cells = (f"{duration(seconds)}, {peak / 1e6:,.0f} MB" for seconds, peak in (few, many))
+        lines.append([work, *cells, times(growth), goal])
+    header = ["work", *(f"{rows:,} rows" for rows in ROWS), "as long", "goal"]
+    yield "growth", markdown_table(header, lines)
