@@ -32,6 +32,6 @@ def draw(page: str, path: Path) -> None:
     axes.set(xscale="log", xlabel="hyperbit is this many times as fast")
     axes.xaxis.set_major_formatter("{x:,g}×")
     axes.invert_yaxis()
-    axes.legend(loc="lower right", frameon=False)
+    figure.legend(loc="outside upper right")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=100)
