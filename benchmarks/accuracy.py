@@ -2,22 +2,23 @@
 
 import contextlib
 import io
+import warnings
 
 import numpy as np
 import torch
 import torchhd
-from harness import parse_arguments, print_table
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from tables import TABLES, Split, load_table
 
 import hyperbit as hb
+from harness import parse_arguments, print_table
 from hyperbit.models.classifier.evaluation import Evaluation
 from hyperbit.readers.examples import LabelledFile
+from tables import TABLES, Split, load_table
 
 ONLINE_HD_DIM, ONLINE_HD_EPOCHS, ONLINE_HD_BATCH = 4096, 20, 128
 FEW_SHOT_DRAWS = 3
@@ -138,6 +139,7 @@ def new_classes(splits):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The number of unique classes")
     data = parse_arguments(__doc__).data
     splits = {name: load_table(data, name) for name in TABLES}
     tables(splits)

@@ -155,4 +155,4 @@ class TableEncoder(Encoder):
 def share_slots(weights: Floats) -> Integers:
     """Return `last_slots` for columns of these weights. Every column gets one slot at least."""
     spare = np.cumsum(weights) / weights.sum() * (_WHEEL - len(weights))
-    return (np.rint(spare) + np.arange(len(weights))).astype(np.uint16)
+    return np.array(np.rint(spare) + np.arange(len(weights)), np.uint16)

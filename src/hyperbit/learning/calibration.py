@@ -16,7 +16,7 @@ def probabilities(scores: Array, sharpness: float) -> Floats:
     return shares
 
 
-def fit_sharpness(scores: Floats, labels: Integers) -> float:
+def fit_sharpness(scores: Array, labels: Integers) -> float:
     """Return the sharpness that makes held-out labels likeliest.
 
     As in Platt's scaling, one imagined row is wrong: a few rows, all right, prove no certainty.

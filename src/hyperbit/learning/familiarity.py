@@ -35,4 +35,4 @@ class Familiarity:
         return cls(bundles, np.ceil(floors).astype(np.int64))
 
     def is_strange(self, vectors: Hypervectors) -> Flags:
-        return np.all(self.bundles.scores(vectors) < self.floors, axis=1)
+        return np.asarray((self.bundles.scores(vectors) < self.floors).all(axis=1))

@@ -15,6 +15,9 @@ from hyperbit.learning.weights import ClassWeights, leads
 
 _EPOCHS = 10
 _LEAD_KEPT = 0.8
+_GENTLER_MARGINS = (0.25, 0.5)
+_NEW_ERRORS = 0.05
+_DOUBT = 3  # errors that a test of few rows could have missed
 _FEWEST_ROWS, _MOST_ROWS = 256, 8192
 
 
@@ -42,19 +45,27 @@ def continue_margin(
 ) -> Array:
     """Return `weights`, which are zero for a new class, after learning from new rows too."""
     new_rows_a_class = len(schedule) // len(np.unique(labels))
-    count = new_rows_a_class * np.count_nonzero(old.counts)
+    count = new_rows_a_class * int(np.count_nonzero(old.counts))
     stand_ins, their_labels = rehearsed(old, min(max(count, _FEWEST_ROWS), _MOST_ROWS))
     quantized, step = ClassWeights.quantized(weights)
     old_leads = step * leads(quantized.scores(stand_ins), their_labels)
     kept = np.minimum(_LEAD_KEPT * old_leads, old_leads)
     # A class that had no rival has no lead yet.
     kept = np.where(weights.any(), kept, margin)
-    return fit_margin(
-        stack([vectors, stand_ins]),
-        np.concatenate([labels, their_labels]),
-        len(weights),
-        np.concatenate([schedule, len(vectors) + np.arange(len(stand_ins))]),
-        np.concatenate([np.full(len(vectors), margin), kept]),
-        _EPOCHS,
-        weights,
-    )
+    rows, all_labels = stack([vectors, stand_ins]), np.concatenate([labels, their_labels])
+    is_new = old.counts[labels] == 0
+
+    def learn(chosen: Integers, share: float) -> Array:
+        margins = np.concatenate([np.where(is_new, share * margin, margin), kept])
+        turns = np.concatenate([chosen, np.arange(len(vectors), len(rows))])
+        return fit_margin(rows, all_labels, len(weights), turns, margins, _EPOCHS, weights)
+
+    # Stand-ins lack the old classes' hard cases, so a new class with the whole margin takes some of
+    # their ground. It gets less if that is enough for a third of its rows, held out.
+    held = np.unique(schedule[is_new[schedule]][::3])
+    allowed = _NEW_ERRORS * len(held) - _DOUBT
+    for share in _GENTLER_MARGINS if allowed >= 0 else ():
+        tried, _ = ClassWeights.quantized(learn(schedule[~np.isin(schedule, held)], share))
+        if (tried.scores(vectors[held]).argmax(axis=1) != labels[held]).sum() <= allowed:
+            return learn(schedule, share)
+    return learn(schedule, 1.0)

@@ -43,7 +43,9 @@ def ridge_class_weights(statistics: ClassStatistics, bits: int) -> tuple[ClassWe
     optimism = rows / max(rows - freedom, 1e-3)
     targets = np.diag(lifts)
     mean_scores = targets - optimism * (targets - statistics.means @ weights.T)
-    sharpness = modelled_sharpness(weights, mean_scores, statistics, optimism**2)
+    # An empirical rule: the more classes, the more the scores' spread overstates the doubt.
+    inflation = optimism**2 * (4 / len(weights)) ** (1 / 3)
+    sharpness = modelled_sharpness(weights, mean_scores, statistics, inflation)
     if bits == 8:
         quantized, step = ClassWeights.quantized(weights)
     else:

@@ -126,7 +126,8 @@ def schedule_of(hashes: Words, labels: Integers) -> Integers:
     kept = np.minimum(_USUAL_REPEATS * usual / sizes, 1)[groups]
     runs = groups * (labels.max() + 1) + labels[order]
     run_sizes = np.unique(runs, return_counts=True)[1]
-    return order[ranks_within(runs) < np.ceil(kept * run_sizes.repeat(run_sizes))]
+    rows: Integers = order[ranks_within(runs) < np.ceil(kept * run_sizes.repeat(run_sizes))]
+    return rows
 
 
 def ranks_within(groups: Integers) -> Integers:
