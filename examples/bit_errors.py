@@ -55,7 +55,7 @@ def draw(path, panels):
             style = "--" if "linear" in name or "stuck" in name else "-"
             axes.plot(100 * np.array(RATES), 100 * np.array(values), style, marker=".", label=name)
         axes.set(title=title, xlabel="faulty bits, %", ylim=(0, 102))
-        axes.legend(fontsize="small", loc="lower left")
+        axes.legend(fontsize="x-small", loc="lower left")
     pair[0].set_ylabel("accuracy, %")
     figure.savefig(path, dpi=100)
 

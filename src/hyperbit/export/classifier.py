@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hyperbit.arrays import Array
 from hyperbit.errors import ExportError
 from hyperbit.export.encoders import ENCODERS
 from hyperbit.export.plan import Plan, Template
@@ -51,7 +52,7 @@ def define_classes(weights: ClassWeights, labels: Sequence[str], plan: Plan) -> 
 
 
 def _describe_learning(model: Classifier, plan: Plan) -> None:
-    sums = np.zeros(0) if model.knowledge.sums is None else model.statistics.sums
+    sums: Array = np.zeros(0) if model.knowledge.sums is None else model.statistics.sums
     largest = int(np.abs(sums).max(initial=0)) + _ROOM_TO_LEARN
     if largest >= 1 << 31:
         raise ExportError("this model's class sums are too large for a device's 32 bits.")
