@@ -18,7 +18,7 @@ packages: .venv/.developing
 lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror $(wildcard native/*.* native/*/*.*)
+	$(BIN)/clang-format --dry-run --Werror $(wildcard native/*.* native/*/*.* src/hyperbit/export/c/*/*.[ch])
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
