@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,6 +23,8 @@ def survey(table: Table) -> Columns:
     Nothing here depends on the rows' order, the columns' order or a column's unit, and a row counts
     once however often it is repeated.
     """
+    if not table.names:
+        raise DataError(f"{table.source} has no column to learn from, but for the target.")
     kinds = {name: table.column(name).kind() for name in table.names}
     numeric = tuple(name for name in table.names if kinds[name] in ("number", "date"))
     dates = frozenset(name for name in numeric if kinds[name] == "date")
@@ -31,7 +34,7 @@ def survey(table: Table) -> Columns:
     for name in set(table.names) - set(numeric):
         cells[name] = string_hashes(table.column(name).categories())
 
-    rows = _distinct_rows([cells[name] for name in table.names], len(table))
+    rows = _distinct_rows([cells[name] for name in table.names])
     left_out = {n: why for n in table.names if (why := _why_useless(n, kinds[n], cells[n][rows]))}
     if len(left_out) == len(table.names):
         # With nothing else to go by, a distinct word a row is text and a counter is a number.
@@ -41,11 +44,11 @@ def survey(table: Table) -> Columns:
     if not kept:
         raise DataError(
             f"{table.source} has no column that varies, so there is nothing to learn from. "
-            f"Its columns are: {listed(table.names) or 'none'}."
+            f"Its columns are: {listed(table.names)}."
         )
 
     if left_out:
-        rows = _distinct_rows([cells[name] for name in kept], len(table))
+        rows = _distinct_rows([cells[name] for name in kept])
     numbers = [name for name in kept if kinds[name] in ("number", "date")]
     values = np.array([cells[name][rows] for name in numbers]).reshape(len(numbers), len(rows)).T
     scales = Scales.fit(values)
@@ -72,21 +75,18 @@ def string_hashes(strings: list[str]) -> Words:
     return np.fromiter(map(hashes.__getitem__, strings), np.uint64, len(strings))
 
 
-def row_hashes(words: Words) -> Words:
-    """Return 64 bits that stand for each row of a matrix."""
-    return mix64((words ^ words >> 32) @ _odd_factors(words.shape[1]))
-
-
-def _odd_factors(count: int) -> Words:
-    return Space().family_keys(count, "row hashes") | np.uint64(1)
-
-
-def _distinct_rows(columns: list[Array], rows: int) -> Array:
-    sums = np.zeros(rows, np.uint64)  # as in row_hashes, but a column at a time stays in the cache
-    for column, odd in zip(columns, _odd_factors(len(columns)), strict=True):
+def hash_columns(columns: Sequence[Array] | Array) -> Words:
+    """Return 64 bits that stand for each row of some columns of 64-bit values."""
+    sums = np.zeros(len(columns[0]), np.uint64)
+    odd_factors = Space().family_keys(len(columns), "row hashes") | np.uint64(1)
+    for column, odd in zip(columns, odd_factors, strict=True):
         bits = column.view(np.uint64)
         sums += (bits ^ bits >> 32) * odd
-    return np.sort(np.unique(sums, return_index=True)[1])
+    return mix64(sums)
+
+
+def _distinct_rows(columns: list[Array]) -> Array:
+    return np.sort(np.unique(hash_columns(columns), return_index=True)[1])
 
 
 def _why_useless(name: str, kind: str, cells: Array) -> str | None:

@@ -10,12 +10,13 @@ from hyperbit.arrays import Array, Integers, Words
 from hyperbit.core import kernels
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.core.space import mix64
-from hyperbit.encoders.survey import row_hashes
+from hyperbit.encoders.survey import hash_columns
 from hyperbit.limits import MAX_MARGIN_BYTES, MAX_MARGIN_ROWS
 from hyperbit.models.classifier.batches import Batch, part_of
 from hyperbit.models.classifier.classes import Classes
 from hyperbit.models.classifier.inputs import cells_each, concatenate
 
+HASHED_BITS = 2048
 _SAMPLE_ROWS = 1 << 16
 _SAMPLE_CELLS = 1 << 22
 _FEWEST_SAMPLE_ROWS = 1024
@@ -76,7 +77,7 @@ class VectorPool:
             count = len(self.labels)
             self._words[count : count + len(vectors)] = vectors.words
         self.labels = np.concatenate([self.labels, labels])
-        self.hashes = np.concatenate([self.hashes, row_hashes(vectors.words)])
+        self.hashes = np.concatenate([self.hashes, row_hashes(vectors)])
         self._draws = np.concatenate([self._draws, _draws(self.seen, len(vectors))])
         self.seen += len(vectors)
 
@@ -113,6 +114,11 @@ def lowest_draws(draws: Array, labels: Integers, limit: int) -> Integers:
 def even_sample(rows: int, most: int) -> Integers:
     """Return up to `most` of the rows, evenly spaced."""
     return np.linspace(0, rows - 1, min(rows, most)).astype(np.intp)
+
+
+def row_hashes(vectors: Hypervectors) -> Words:
+    """Return 64 bits that stand for each vector. Rows that differ do so in its first bits too."""
+    return hash_columns(np.ascontiguousarray(vectors.words[:, : HASHED_BITS // 64].T))
 
 
 def schedule_of(hashes: Words, labels: Integers) -> Integers:

@@ -17,6 +17,7 @@ from hyperbit.models.classifier.budget import fit_budget
 from hyperbit.models.classifier.fits import bundle_fit, margin_fit
 from hyperbit.models.classifier.importance import column_weights
 from hyperbit.models.classifier.inputs import KINDS, Ladder
+from hyperbit.models.classifier.sample import HASHED_BITS
 from hyperbit.models.classifier.settings import Settings, check_size
 from hyperbit.models.classifier.trials import Fit, Trial, Validation, climb
 
@@ -24,9 +25,10 @@ _MARGINS = (0.25, 1.0, 4.0, 16.0, 64.0)
 _USUAL_MARGIN = 4.0
 _CLEARLY = 1.0  # standard errors by which a setting must beat the usual one
 _SEARCH_EPOCHS = 12
+_PILOT_EPOCHS = 16
 _SEARCH_ROWS = 10_000
 _SEARCH_WEIGHT_READS = 1 << 31  # rows × classes × bits of one epoch
-_FEWEST_SEARCH_BITS = 2048
+_FEWEST_SEARCH_BITS, _MOST_SEARCH_BITS = HASHED_BITS, 4096
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,17 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
     else:
         space = Space(dim, settings.seed)
         ladder = KINDS[sample.kind].ladder(sample.examples, space, settings)
-    search_dim = max(dim // 2, min(dim, _FEWEST_SEARCH_BITS)) if len(ladder.rungs) > 1 else dim
+    is_choice = len(ladder.rungs) > 1
+    search_dim = (
+        min(dim, max(dim // 2, _FEWEST_SEARCH_BITS), _MOST_SEARCH_BITS) if is_choice else dim
+    )
     plan = Plan(ladder.rungs[ladder.starts[0]], settings.bits or 8)
-    if len(ladder.rungs) == 1 and settings.learner != "margin" and not settings.max_bytes:
+    if not is_choice and settings.learner != "margin" and not settings.max_bytes:
         return plan
 
     most_rows = max(min(_SEARCH_WEIGHT_READS // (classes * search_dim), _SEARCH_ROWS), 3 * classes)
-    first, readings = plan.encoder.resized(search_dim), plan.encoder.read(sample.examples)
+    first = plan.encoder.resized(min(dim, HASHED_BITS)) if is_choice else plan.encoder
+    readings = plan.encoder.read(sample.examples)
     validation = Validation(
         first, readings, sample.labels, classes, most_rows, in_time_order=sample.kind == "windows"
     )
@@ -65,11 +71,14 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
         encoder, bits, sharpness = fit_budget(
             plan.encoder, validation, settings, sample.classes, fit_for
         )
-        return Plan(encoder, bits, plan.margin, sharpness)
-    if validation.is_usable and settings.learner == "margin":
-        pilot = margin_fit(plan.margin, epochs_for(len(validation.labels)), plan.bits)
-        plan = replace(plan, sharpness=validation.trial(plan.encoder, pilot).sharpness)
-    return plan
+        plan = Plan(encoder, bits, plan.margin, sharpness)
+    elif validation.is_usable and settings.learner == "margin":
+        trial = validation.trial(plan.encoder, _fit(settings, plan, plan.bits))
+        plan = replace(plan, sharpness=trial.sharpness)
+    # Many rows get few epochs, in which they can only reach a margin that is as much narrower.
+    scale = min(epochs_for(rows) / _SEARCH_EPOCHS, 1)
+    sharpness = plan.sharpness and plan.sharpness / scale
+    return replace(plan, margin=plan.margin * scale, sharpness=sharpness)
 
 
 def _search(plan: Plan, ladder: Ladder, dim: int, validation: Validation, learner: str) -> Plan:
@@ -108,4 +117,4 @@ def _weighted(encoder: Any, shares: Floats) -> Encoder:
 def _fit(settings: Settings, plan: Plan, bits: int) -> Fit:
     if settings.learner == "bundle":
         return bundle_fit(bits)
-    return margin_fit(plan.margin, 2 * _SEARCH_EPOCHS, bits)
+    return margin_fit(plan.margin, _PILOT_EPOCHS, bits)

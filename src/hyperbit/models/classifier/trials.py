@@ -11,10 +11,9 @@ from hyperbit import progress
 from hyperbit.arrays import Floats, Integers
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.encoders.base import Encoder
-from hyperbit.encoders.survey import row_hashes
 from hyperbit.learning.calibration import brier_scores, fit_sharpness, probabilities
 from hyperbit.learning.weights import ClassWeights
-from hyperbit.models.classifier.sample import lowest_draws, ranks_within, schedule_of
+from hyperbit.models.classifier.sample import lowest_draws, ranks_within, row_hashes, schedule_of
 
 Fit: TypeAlias = Callable[[Hypervectors, Integers, int, Integers], tuple[ClassWeights, float]]
 """(vectors, labels, classes, rows to learn from) gives weights, and the real size of a step."""
@@ -52,7 +51,7 @@ class Validation:
         *,
         in_time_order: bool = False,
     ) -> None:
-        hashes = row_hashes(encoder.encode_readings(readings).words)
+        hashes = row_hashes(encoder.encode_readings(readings))
         rows = schedule_of(hashes, labels)
         rows = rows[lowest_draws(hashes[rows], labels[rows], most_rows)]
         self.readings, self.labels, self.classes = readings[rows], labels[rows], classes
