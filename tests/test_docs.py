@@ -47,7 +47,7 @@ def run_python(folder, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", filter(blocks_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks_of, PAGES)), ids=lambda page: page.name)
 def test_a_pages_code_runs(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     run_python(tmp_path, "-c", RUNNER.format(blocks=blocks_of(page)))

@@ -13,6 +13,7 @@ from hyperbit.learning.weights import ClassWeights
 
 _DEVIATIONS = 2.5
 _SPREAD_OF_ONE_ROW = 0.15
+_ABOVE_CHANCE = 4  # standard deviations of a stranger's score
 _LEAST_SHARE = 0.25  # of a class's usual similarity, however much that varies
 
 
@@ -32,6 +33,7 @@ class Familiarity:
         # A few rows show less spread than there is.
         spread = np.maximum(spread, usual * _SPREAD_OF_ONE_ROW / np.sqrt(statistics.counts))
         floors = np.maximum(usual - _DEVIATIONS * spread, _LEAST_SHARE * usual)
+        floors = np.maximum(floors, _ABOVE_CHANCE * np.linalg.norm(directions, axis=1))
         return cls(bundles, np.ceil(floors).astype(np.int64))
 
     def is_strange(self, vectors: Hypervectors) -> Flags:

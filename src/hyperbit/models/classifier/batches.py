@@ -16,7 +16,7 @@ from hyperbit.schema.table import as_table
 Source: TypeAlias = Callable[[], Iterable[tuple[Any, Any]]]
 """Each call starts the same (X, y) batches again."""
 
-_BITS_AT_A_TIME = 1 << 27
+_BITS_AT_A_TIME = 1 << 26
 
 
 @dataclass(frozen=True)

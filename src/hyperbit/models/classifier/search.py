@@ -26,7 +26,7 @@ _USUAL_MARGIN = 4.0
 _CLEARLY = 1.0  # standard errors by which a setting must beat the usual one
 _SEARCH_EPOCHS = 12
 _PILOT_EPOCHS = 16
-_SEARCH_ROWS = 10_000
+_SEARCH_ROWS = 8000
 _SEARCH_WEIGHT_READS = 1 << 31  # rows × classes × bits of one epoch
 _FEWEST_SEARCH_BITS, _MOST_SEARCH_BITS = HASHED_BITS, 4096
 
@@ -72,7 +72,7 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
             plan.encoder, validation, settings, sample.classes, fit_for
         )
         plan = Plan(encoder, bits, plan.margin, sharpness)
-    elif validation.is_usable and settings.learner == "margin":
+    elif plan.sharpness is not None and plan.bits == 1:
         trial = validation.trial(plan.encoder, _fit(settings, plan, plan.bits))
         plan = replace(plan, sharpness=trial.sharpness)
     # Many rows get few epochs, in which they can only reach a margin that is as much narrower.
@@ -105,8 +105,8 @@ def _search(plan: Plan, ladder: Ladder, dim: int, validation: Validation, learne
             return trial
         return validation.trial(tried, margin_fit(_MARGINS[rung], _SEARCH_EPOCHS))
 
-    best, _ = climb(with_margin, len(_MARGINS), [_MARGINS.index(plan.margin)], _CLEARLY)
-    return replace(plan, encoder=encoder, margin=_MARGINS[best])
+    best, trial = climb(with_margin, len(_MARGINS), [_MARGINS.index(plan.margin)], _CLEARLY)
+    return replace(plan, encoder=encoder, margin=_MARGINS[best], sharpness=trial.sharpness)
 
 
 def _weighted(encoder: Any, shares: Floats) -> Encoder:

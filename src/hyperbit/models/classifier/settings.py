@@ -56,7 +56,7 @@ class Settings:
             return self.dim
         if self.learner == "ridge":
             return _RIDGE_DIM
-        dim = _USUAL_DIM if rows <= _USUAL_DIM and self.bits != 1 else 2 * _USUAL_DIM
+        dim = _USUAL_DIM if 2 * rows <= _USUAL_DIM and self.bits != 1 else 2 * _USUAL_DIM
         return min(dim, MAX_CLASS_WEIGHTS // classes // 512 * 512)
 
 
