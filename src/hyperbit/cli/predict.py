@@ -56,15 +56,14 @@ def run(
 def _columns(
     model: "Classifier", examples: Any, with_scores: bool, unknown: bool, explain: bool
 ) -> list[list[Any]]:
-    scores = model.scores(examples)
-    labels = model.labels
-    predictions = [labels[best] for best in scores.argmax(axis=1).tolist()]
-    confidences = [f"{share:.4f}" for share in model.calibrated(scores).max(axis=1).tolist()]
+    places, shares = model.best_classes(examples)
+    predictions = list(map(model.labels.__getitem__, places.tolist()))
+    confidences = [f"{share:.4f}" for share in shares.tolist()]
     for row in model.is_unknown(examples).nonzero()[0] if unknown else ():
         predictions[row], confidences[row] = _UNKNOWN, ""
     columns = [predictions, confidences]
     if explain:
         why = model.explain(examples)
-        tops = (why.top(row) for row in range(len(scores)))
+        tops = (why.top(row) for row in range(len(places)))
         columns.append(["; ".join(name for name, part in top if part > 0) for top in tops])
-    return columns + (scores.T.tolist() if with_scores else [])
+    return columns + (model.scores(examples).T.tolist() if with_scores else [])

@@ -1,5 +1,7 @@
 """From scores to probabilities: softmax(sharpness × scores), and how the sharpness is found."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hyperbit.arrays import Array, Floats, Integers
@@ -7,6 +9,7 @@ from hyperbit.learning.statistics import ClassStatistics
 from hyperbit.learning.weights import ClassWeights
 
 _NEWTON_STEPS = 30
+_BAND = 512  # classes whose scores for all the others are held at once
 _LEAST_LEAD_KEPT = 0.25
 
 
@@ -43,32 +46,40 @@ def fit_sharpness(scores: Array, labels: Integers) -> float:
 def sharpness_from_sums(weights: ClassWeights, statistics: ClassStatistics) -> float:
     """Return the sharpness of weights that are like the class means, with no rows to try."""
     directions = weights.values.astype(np.float64)
-    return modelled_sharpness(directions, statistics.new_row_scores(directions), statistics)
+    shares = statistics.own_shares()
+    return modelled_sharpness(directions, statistics, lambda own, rival: shares * own - rival)
 
 
 def modelled_sharpness(
-    directions: Floats, new_scores: Floats, statistics: ClassStatistics, inflation: float = 1.0
+    directions: Floats,
+    statistics: ClassStatistics,
+    new_leads: Callable[[Floats, Floats], Floats],
+    inflation: float = 1.0,
 ) -> float:
     """Return the rate at which the odds fall if a class's lead over its rival is Laplacian.
 
-    Real leads have such tails; taking them for Gaussian gives far too much confidence.
-    `new_scores` are the mean scores expected of each class's new rows, and `inflation` is how many
-    times more those rows' scores vary than the training rows' do.
+    Real leads have such tails; taking them for Gaussian gives far too much confidence. `new_leads`
+    gives each class's mean lead on new rows, from its training rows' mean scores for it and for its
+    rival. New rows' scores vary `inflation` times as much as theirs.
     """
-    classes = np.arange(len(directions))
-    seen_scores = statistics.means @ directions.T
-    rivals = (seen_scores - np.diag(np.full(len(classes), np.inf))).argmax(axis=1)
+    means, classes = statistics.means, len(directions)
+    rivals = np.empty(classes, np.intp)
+    for band in np.array_split(np.arange(classes), classes // _BAND + 1):
+        scores = means[band] @ directions.T
+        scores[np.arange(len(band)), band] = -np.inf
+        rivals[band] = scores.argmax(axis=1)
+    own, rival = ((means * towards).sum(axis=1) for towards in (directions, directions[rivals]))
     shares = statistics.counts / statistics.counts.sum()
-    seen_lead, lead = (
-        shares @ (s.diagonal() - s[classes, rivals]) for s in (seen_scores, new_scores)
-    )
+    seen_lead, lead = shares @ (own - rival), shares @ new_leads(own, rival)
     lead = max(lead, _LEAST_LEAD_KEPT * seen_lead)
-    if lead <= 0:
+    if lead <= 0 or classes == 1:
         return 0.0
     variance = inflation * shares @ statistics.variances(directions - directions[rivals])
-    # One imagined row a class misses by the whole lead, since a few rows show too little spread.
-    spare = statistics.counts.sum() - len(classes)
-    variance = (spare * variance + len(classes) * lead**2) / (spare + len(classes))
+    # A few rows show too little spread, so one imagined row a class misses by the whole lead. Among
+    # many rivals it misses by less, since the lead over the nearest of them is small.
+    miss = lead / max(np.log(classes) / 2, 1)
+    spare = statistics.counts.sum() - classes
+    variance = (spare * variance + classes * miss**2) / (spare + classes)
     return float((2 / variance) ** 0.5)
 
 

@@ -28,7 +28,7 @@ class Familiarity:
     def of(cls, statistics: ClassStatistics) -> Self:
         bundles = bundle_weights(statistics.sums, 8)
         directions = bundles.values.astype(np.float64)
-        usual = statistics.new_row_scores(directions).diagonal()
+        usual = (statistics.means * directions).sum(axis=1) * statistics.own_shares()
         spread = np.sqrt(statistics.variances(directions))
         # A few rows show less spread than there is.
         spread = np.maximum(spread, usual * _SPREAD_OF_ONE_ROW / np.sqrt(statistics.counts))

@@ -41,11 +41,11 @@ def ridge_class_weights(statistics: ClassStatistics, bits: int) -> tuple[ClassWe
     weights *= lifts[:, None]
     # Left out of the fit, a row's error would be this many times larger.
     optimism = rows / max(rows - freedom, 1e-3)
-    targets = np.diag(lifts)
-    mean_scores = targets - optimism * (targets - statistics.means @ weights.T)
     # An empirical rule: the more classes, the more the scores' spread overstates the doubt.
     inflation = optimism**2 * (4 / len(weights)) ** (1 / 3)
-    sharpness = modelled_sharpness(weights, mean_scores, statistics, inflation)
+    sharpness = modelled_sharpness(
+        weights, statistics, lambda own, rival: lifts - optimism * (lifts - own + rival), inflation
+    )
     if bits == 8:
         quantized, step = ClassWeights.quantized(weights)
     else:

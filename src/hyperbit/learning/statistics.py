@@ -56,10 +56,10 @@ class ClassStatistics:
     def means(self) -> Floats:
         return self.sums / np.maximum(self.counts, 1)[:, None]
 
-    def new_row_scores(self, directions: Array) -> Floats:
-        """Return the mean product of each class's new rows with directions near the class means.
+    def own_shares(self) -> Floats:
+        """Return each class's similarity to a new row, as a share of that to its own rows.
 
-        A class's own rows give more with its own direction, being part of it.
+        Its own rows are more like it, being part of it.
         """
         means = self.means
         squares = np.maximum(np.square(means).sum(axis=1), 1)
@@ -71,18 +71,17 @@ class ClassStatistics:
         scatter = self.counts * (self.dim - squares)
         pooled = (scatter.sum() + _NEARER * apart) / (self.counts.sum() - len(means) + 1)
         scatter = np.where(self.counts > 1, scatter / np.maximum(self.counts - 1, 1), pooled)
-        scores: Floats = means @ directions.T
-        scores[np.diag_indices_from(scores)] *= np.maximum(1 - scatter / self.counts / squares, 0)
-        return scores
+        shares: Floats = np.maximum(1 - scatter / self.counts / squares, 0)
+        return shares
 
     def variances(self, directions: Array) -> Floats:
         """Return the variance, within the classes, of the rows' products with each direction."""
         size, rows = self.gram.size, self.counts.sum()
         between = self.means * np.sqrt(self.counts / rows)[:, None]
         each_bit = np.square(directions) * (1 - np.square(between).sum(axis=0))
-        first = directions[:, :size]
-        together = ((first @ self.gram.matrix()) * first).sum(axis=1) / rows
-        together -= np.square(first @ between[:, :size].T).sum(axis=1)
+        first, shared = directions[:, :size], between[:, :size]
+        moments = first @ self.gram.matrix() / rows - np.linalg.multi_dot([first, shared.T, shared])
+        together = (moments * first).sum(axis=1)
         # The pairs of bits that the Gram matrix holds stand for all the pairs.
         pairs = (together - each_bit[:, :size].sum(axis=1)) / max(size * (size - 1), 1)
         variances: Floats = each_bit.sum(axis=1) + pairs * self.dim * (self.dim - 1)

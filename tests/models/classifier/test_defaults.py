@@ -138,3 +138,9 @@ def test_real_tables(real_data, name, target, ignore, least):
     table = pd.read_csv(real_data / name, sep=None, engine="python").drop(columns=ignore)
     is_test = table.index % 4 == 3
     assert hb.Classifier().fit(table[~is_test], target).score(table[is_test], target) > least
+
+
+def test_hundreds_of_classes_get_fewer_dimensions(blobs):
+    model = hb.Classifier("bundle").fit(*blobs(2400, classes=1200, columns=20, spread=0.2))
+    assert model.describe()["dim"] == 3072
+    assert model.score(*blobs(1200, classes=1200, columns=20, spread=0.2, seed=1)) > 0.95

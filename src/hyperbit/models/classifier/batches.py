@@ -56,9 +56,11 @@ def batches_of(source: Source, kind: str | None, stage: str) -> Iterator[Batch]:
         raise DataError("there are no examples. At least one row is needed.")
 
 
-def encoded(encoder: Encoder, examples: Examples) -> Iterator[tuple[slice, Hypervectors]]:
-    """Yield rows and their vectors, few enough at a time to stay in the cache."""
-    step = max(_BITS_AT_A_TIME // encoder.space.dim, 1)
+def encoded(
+    encoder: Encoder, examples: Examples, classes: int = 1
+) -> Iterator[tuple[slice, Hypervectors]]:
+    """Yield rows and their vectors, few enough at a time that they and their scores stay small."""
+    step = max(_BITS_AT_A_TIME // max(encoder.space.dim, 8 * classes), 1)
     if len(examples) <= step:
         yield slice(None), encoder.encode(examples)
         return

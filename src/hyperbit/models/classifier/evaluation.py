@@ -44,9 +44,7 @@ class Evaluation:
         if window and isinstance(batch.examples, Table):
             self._slider = self._slider or Slider(window)
             batch = replace(batch, examples=self._slider(batch.examples))
-        scores = self.model.scores(batch.examples)
-        predicted = scores.argmax(axis=1)
-        confidence = self.model.calibrated(scores).max(axis=1)
+        predicted, confidence = self.model.best_classes(batch.examples)
         is_right = predicted == known.classes.places(batch.classes.labels)[batch.labels]
         bins = np.minimum(confidence * _BINS, _BINS - 1).astype(np.intp)
         self.bins += [np.bincount(bins, weights, _BINS) for weights in (None, confidence, is_right)]

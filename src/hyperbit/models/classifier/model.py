@@ -109,7 +109,7 @@ class Classifier(StoredModel):
     def predict(self, X: Any, *, unknown: Any = None) -> Array:
         """Return each example's class or, if given, `unknown` for one that is unlike them all."""
         known = self.knowledge
-        predictions: Array = known.classes.array[_scores(known, X).argmax(axis=1)]
+        predictions: Array = known.classes.array[_places(known, X)]
         if unknown is not None:
             predictions = np.where(self.is_unknown(X), np.array(unknown, object), predictions)
         return predictions
@@ -119,19 +119,23 @@ class Classifier(StoredModel):
         known = self.knowledge
         return probabilities(_scores(known, X), known.solution.sharpness)
 
-    def calibrated(self, scores: Integers) -> Floats:
-        """Return the probabilities that some `scores` stand for."""
-        return probabilities(scores, self.knowledge.solution.sharpness)
-
     def confidence(self, X: Any) -> Floats:
         """Return the probability that each prediction is right."""
-        highest: Floats = self.predict_proba(X).max(axis=1)
-        return highest
+        return self.best_classes(X)[1]
+
+    def best_classes(self, X: Any) -> tuple[Integers, Floats]:
+        """Return each prediction's place in `classes`, and the confidence in it."""
+        known = self.knowledge
+        places, confidences = [], []
+        for scores in _score_batches(known, X):
+            places.append(scores.argmax(axis=1))
+            confidences.append(probabilities(scores, known.solution.sharpness).max(axis=1))
+        return np.concatenate(places), np.concatenate(confidences)
 
     def is_unknown(self, X: Any) -> Flags:
         """Flag the examples that are much less like any class than its own rows are."""
         known = self.knowledge
-        batches = encoded(known.encoder, KINDS[known.encoder.kind].convert(X))
+        batches = encoded(known.encoder, KINDS[known.encoder.kind].convert(X), len(known.classes))
         return np.concatenate([known.familiarity.is_strange(vectors) for _, vectors in batches])
 
     def explain(self, X: Any) -> Explanation:
@@ -153,7 +157,7 @@ class Classifier(StoredModel):
         known = self.knowledge
         (batch,) = batches_of(_once(X, y), known.encoder.kind, "rows evaluated")
         labels = known.classes.places(batch.classes.labels)[batch.labels]
-        return float((_scores(known, batch.examples).argmax(axis=1) == labels).mean())
+        return float((_places(known, batch.examples) == labels).mean())
 
     def without_training(self) -> "Classifier":
         """Return a smaller copy that can only predict."""
@@ -262,7 +266,15 @@ def _once(X: Any, y: Any) -> Source:
     return lambda: [(X, y)]
 
 
+def _score_batches(known: Knowledge, X: Any) -> Iterator[Integers]:
+    """With thousands of classes, all the rows' scores together can outgrow the memory."""
+    weights, examples = known.solution.weights, KINDS[known.encoder.kind].convert(X)
+    return (weights.scores(v) for _, v in encoded(known.encoder, examples, len(known.classes)))
+
+
 def _scores(known: Knowledge, X: Any) -> Integers:
-    weights = known.solution.weights
-    batches = encoded(known.encoder, KINDS[known.encoder.kind].convert(X))
-    return np.concatenate([weights.scores(vectors) for _, vectors in batches])
+    return np.concatenate(list(_score_batches(known, X)))
+
+
+def _places(known: Knowledge, X: Any) -> Integers:
+    return np.concatenate([scores.argmax(axis=1) for scores in _score_batches(known, X)])

@@ -26,7 +26,6 @@ _USUAL_MARGIN = 4.0
 _CLEARLY = 1.0  # standard errors by which a setting must beat the usual one
 _SEARCH_EPOCHS = 12
 _PILOT_EPOCHS = 16
-_SEARCH_ROWS = 8000
 _SEARCH_WEIGHT_READS = 1 << 31  # rows × classes × bits of one epoch
 _FEWEST_SEARCH_BITS, _MOST_SEARCH_BITS = HASHED_BITS, 4096
 
@@ -58,12 +57,8 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
     if not is_choice and settings.learner != "margin" and not settings.max_bytes:
         return plan
 
-    most_rows = max(min(_SEARCH_WEIGHT_READS // (classes * search_dim), _SEARCH_ROWS), 3 * classes)
     first = plan.encoder.resized(min(dim, HASHED_BITS)) if is_choice else plan.encoder
-    readings = plan.encoder.read(sample.examples)
-    validation = Validation(
-        first, readings, sample.labels, classes, most_rows, in_time_order=sample.kind == "windows"
-    )
+    validation = Validation(first, sample, _SEARCH_WEIGHT_READS // search_dim)
     if validation.is_usable:
         plan = _search(plan, ladder, search_dim, validation, settings.learner)
     if settings.max_bytes:

@@ -15,6 +15,8 @@ from hyperbit.limits import (
 LEARNERS = ("margin", "ridge", "bundle")
 _RIDGE_DIM = 4096
 _USUAL_DIM = 8192
+_FEWEST_DIM = 1024
+_USUAL_WEIGHTS = 1 << 22  # past these, every step of training waits for memory
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,9 @@ class Settings:
         """
         if self.dim is not None:
             return self.dim
-        if self.learner == "ridge":
-            return _RIDGE_DIM
         dim = _USUAL_DIM if 2 * rows <= _USUAL_DIM and self.bits != 1 else 2 * _USUAL_DIM
-        return min(dim, MAX_CLASS_WEIGHTS // classes // 512 * 512)
+        dim = _RIDGE_DIM if self.learner == "ridge" else dim
+        return min(dim, max(_USUAL_WEIGHTS // classes // _FEWEST_DIM, 1) * _FEWEST_DIM)
 
 
 def check_size(classes: int, dim: int) -> None:

@@ -13,12 +13,14 @@ from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.encoders.base import Encoder
 from hyperbit.learning.calibration import brier_scores, fit_sharpness, probabilities
 from hyperbit.learning.weights import ClassWeights
+from hyperbit.models.classifier.batches import Batch
 from hyperbit.models.classifier.sample import lowest_draws, ranks_within, row_hashes, schedule_of
 
 Fit: TypeAlias = Callable[[Hypervectors, Integers, int, Integers], tuple[ClassWeights, float]]
 """(vectors, labels, classes, rows to learn from) gives weights, and the real size of a step."""
 
 FOLDS = 5
+_MOST_ROWS, _MOST_CLASSES = 8000, 128
 _HELD_OUT_WANTED = 1200
 FEWEST_HELD_OUT = 12
 
@@ -36,21 +38,19 @@ class Trial:
 
 
 class Validation:
-    """Up to `most_rows` rows, cut into folds by their content and never by their order.
+    """Some rows of the largest classes, cut into folds by their content and never by their order.
 
     Windows `in_time_order` overlap their neighbours, so their folds are stretches of time.
     """
 
-    def __init__(
-        self,
-        encoder: Encoder,
-        readings: Any,
-        labels: Integers,
-        classes: int,
-        most_rows: int,
-        *,
-        in_time_order: bool = False,
-    ) -> None:
+    def __init__(self, encoder: Encoder, sample: Batch, most_scores: int) -> None:
+        """`most_scores` bounds the rows times the classes, which is the work of an epoch."""
+        largest = np.sort((-np.bincount(sample.labels)).argsort(kind="stable")[:_MOST_CLASSES])
+        kept, classes = np.isin(sample.labels, largest), len(largest)
+        readings = encoder.read(sample.examples)[np.flatnonzero(kept)]
+        labels = largest.searchsorted(sample.labels[kept])
+        most_rows = max(min(most_scores // classes, _MOST_ROWS), 3 * classes)
+        in_time_order = sample.kind == "windows"
         hashes = row_hashes(encoder.encode_readings(readings))
         rows = schedule_of(hashes, labels)
         rows = rows[lowest_draws(hashes[rows], labels[rows], most_rows)]
