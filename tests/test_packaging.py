@@ -13,6 +13,12 @@ import pytest
 pytestmark = pytest.mark.packaging
 
 ROOT = Path(__file__).parent.parent
+NATIVE_TESTS = [
+    "tests/native/test_bindings.py",
+    "tests/readers/test_records.py",
+    "tests/readers/test_record_grid.py",
+    "tests/symbolic/substrings/test_alignment.py",
+]
 
 
 def run(*command, **options):
@@ -56,3 +62,19 @@ def test_an_install_runs_the_main_job(package, penguin_files, tmp_path, monkeypa
     assert 'int"' in types
     for extra in ("sklearn", "dask"):
         assert f'pip install ".[{extra}]"' in run(python, "-c", f"import hyperbit.{extra}").stderr
+
+
+def test_the_parsers_and_bindings_are_clean_under_the_sanitizers(tool, tmp_path):
+    """tests/native does the same for the kernels alone, without building the module."""
+    venv.create(tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    flags = "cmake.define.CMAKE_CXX_FLAGS=-fsanitize=address,undefined -fno-sanitize-recover=all"
+    install = sys.executable, "-m", "pip", "--python", python, "install"
+    succeed(*install, "--config-settings", flags, ROOT, "pytest", "hypothesis")
+    runtimes = [
+        succeed(tool("g++"), f"-print-file-name={name}").strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    sanitized = "env", f"LD_PRELOAD={' '.join(runtimes)}", "ASAN_OPTIONS=detect_leaks=0"
+    assert b"__asan_report" in next(tmp_path.glob("env/**/hyperbit/_native*.so")).read_bytes()
+    succeed(*sanitized, python, "-m", "pytest", "-p", "no:cacheprovider", *NATIVE_TESTS, cwd=ROOT)

@@ -12,7 +12,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t kCostPerClaim = 1 << 16;
+// Neighbouring tasks often write neighbouring memory, which threads should not take turns at.
+constexpr size_t kCostPerClaim = 1 << 21, kClaimsPerThread = 16;
 constexpr size_t kCostPerThread = 1 << 20;  // well above the price of starting one
 constexpr auto kSignalInterval = std::chrono::milliseconds(50);
 
@@ -49,8 +50,9 @@ void WithoutGil::take_back() {
 // Threads last for one call. With no pool there is nothing for fork to break.
 void run_tasks(size_t tasks, size_t cost, size_t workers,
                const std::function<void(size_t, size_t)>& task) {
-  const size_t claim = kCostPerClaim / (cost + 1) + 1;
   workers = std::min({workers, tasks, tasks * cost / kCostPerThread + 1});
+  const size_t claim =
+      std::min(kCostPerClaim / (cost + 1), tasks / (kClaimsPerThread * workers + 1)) + 1;
   std::atomic<size_t> next{0};
   const auto run_claim = [&](size_t worker) {
     const size_t first = next.fetch_add(claim);

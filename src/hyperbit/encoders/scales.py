@@ -13,6 +13,7 @@ GAP = -1
 ROUNDING = 0.5 + 2**-10  # off the half, so that a change of unit cannot tip a rounding
 POSITION_BITS = 13
 SEGMENTS = 8
+_CACHED_CELLS = 1 << 15
 _FENCE = 16  # in interquartile ranges
 
 
@@ -41,7 +42,11 @@ class Scales:
 
     def quantize(self, values: Floats) -> Integers:
         """Return int16 readings. A value out of range counts as the nearest end; NaN is GAP."""
-        return _quantize(values, self.low, self.gain)
+        step = _CACHED_CELLS // (len(self.low) + 1) + 1
+        if len(values) <= step or values.ndim == 1:
+            return _quantize(values, self.low, self.gain)
+        bands = (values[first : first + step] for first in range(0, len(values), step))
+        return np.concatenate([_quantize(band, self.low, self.gain) for band in bands])
 
     def thresholds(self, columns: Integers, positions: Integers) -> Integers:
         """Return the reading at each position, from 0 to 2^POSITION_BITS, along the knots."""

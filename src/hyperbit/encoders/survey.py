@@ -90,6 +90,8 @@ def _distinct_rows(columns: list[Array]) -> Array:
 
 
 def _why_useless(name: str, kind: str, cells: Array) -> str | None:
+    if kind == "number" and cells.min() < cells.max() and (cells != np.floor(cells)).any():
+        return None  # the usual case, which needs no sorting
     distinct = np.unique(cells)
     if len(distinct) == 1:
         return "constant"
