@@ -118,8 +118,14 @@ def test_a_continuous_target_is_refused(penguins, target, learner):
         hb.Classifier(learner).fit(penguins.dropna(), target)
 
 
+def test_ages_are_a_quantity_though_whole_and_close_together():
+    ages = np.random.default_rng(0).normal(45, 8, 5000).clip(25, 65).round()
+    with pytest.raises(DataError, match="looks continuous"):
+        fit(ages[:, None] / 7, ages)
+
+
 @pytest.mark.parametrize(
-    "labels", [np.arange(60), np.arange(60) % 5 / 2, np.arange(300) % 30 * 100]
+    "labels", [np.arange(60), np.arange(60) + 101, np.arange(60) % 5 / 2, np.arange(300) % 30 * 100]
 )
 def test_numbered_classes_are_not_taken_for_a_quantity(labels):
     X = np.random.default_rng(0).random((len(labels), 3))

@@ -111,9 +111,7 @@ def refuse_continuous(
     if len(sizes) < len(classes):
         return
     if all(size.is_integer() for size in sizes):
-        most = _GAPS_ALLOWED * len(sizes) if is_all else MAX_CLASSES
-        are_numbered = max(sizes) - min(sizes) < most
-        is_continuous = len(sizes) > _FEW_VALUES and not are_numbered and (counts < 3).mean() > 0.1
+        is_continuous = len(sizes) > _FEW_VALUES and _are_amounts(sizes, counts, is_all)
     else:
         is_continuous = len(sizes) > min(_FEW_VALUES, max(counts.sum() / 2, _FEWEST_FRACTIONS))
     if is_continuous:
@@ -132,6 +130,16 @@ def note_look_alikes(classes: Classes) -> None:
             f"these labels differ only in letter case, and are separate classes: {listed(alike)}.",
             stacklevel=1,
         )
+
+
+def _are_amounts(numbers: list[float], counts: Integers, is_all: bool) -> bool:
+    """Classes are numbered from 0 or 1, or else few are rare. Ages and prices are neither."""
+    span = max(numbers) - min(numbers)
+    if not is_all and span < MAX_CLASSES:
+        return False
+    if span >= _GAPS_ALLOWED * len(numbers):
+        return bool((counts < 3).mean() > 0.1)
+    return min(numbers) not in (0, 1) and bool((counts < counts.max() / 10).mean() > 0.1)
 
 
 def _gaps(labels: list[str]) -> list[bool]:
