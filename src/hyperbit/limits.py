@@ -9,6 +9,7 @@ MAX_CLASSES = 10_000
 MAX_CLASS_WEIGHTS = 1 << 26
 MAX_COLUMNS = 20_000
 MAX_NGRAM = 16
+MAX_GRAM_TABLE_BYTES = 1 << 29
 MAX_LINE_LENGTH = 1 << 24
 MAX_MODEL_BYTES = 1 << 30
 MAX_TEXT_LENGTH = 1 << 28  # characters of a file that is read as one text

@@ -77,3 +77,12 @@ def test_a_mistake_is_named():
         hb.NgramEncoder(SPACE).encode(["fine", None])
     with pytest.raises(ArgumentError, match="from 1 to 16"):
         hb.NgramEncoder(SPACE, 17)
+
+
+def test_a_huge_alphabet_is_taken_in_parts_and_refused_in_one_text(monkeypatch):
+    encoder, texts = hb.NgramEncoder(hb.Space(512), n=2), ["abc", "def", "", "ghij", "aj"]
+    expected = encoder.encode(texts)
+    monkeypatch.setattr("hyperbit.encoders.ngrams.MAX_GRAM_TABLE_BYTES", 4 * 64 * 2)
+    assert encoder.encode(texts) == expected
+    with pytest.raises(hb.HyperbitError, match="5 different letters"):
+        encoder.encode("abcde")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyperbit.arrays import Words
+from hyperbit.arrays import Integers, Words
 from hyperbit.core import kernels
 from hyperbit.core.algebra import permute
 from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.core.space import Space
-from hyperbit.errors import DataError, quoted, whole_number
-from hyperbit.limits import MAX_NGRAM
+from hyperbit.errors import DataError, LimitError, quoted, whole_number
+from hyperbit.limits import MAX_GRAM_TABLE_BYTES, MAX_NGRAM
 
 _LETTERS_PER_CALL = 1 << 22
 
@@ -51,12 +51,26 @@ class NgramEncoder:
         first = 0
         while first < len(prepared):
             last = min(int(starts.searchsorted(starts[first] + _LETTERS_PER_CALL)), len(prepared))
-            letters, alphabet = kernels.number_letters("".join(prepared[first:last]))
+            letters, alphabet = self._number_letters(prepared[first:last])
+            last = int(starts.searchsorted(starts[first] + len(letters)))
             local_starts = starts[first : last + 1] - starts[first]
             table = self._table(alphabet)
             kernels.majority(table, letters, local_starts, self.tie.words[0], out[first:last])
             first = last
         return Hypervectors(out, self.space.dim)
+
+    def _number_letters(self, texts: list[str]) -> tuple[Integers, str]:
+        """Number the letters of the texts, or of the first ones if their table would be huge."""
+        letters, alphabet = kernels.number_letters("".join(texts))
+        most = MAX_GRAM_TABLE_BYTES // (8 * kernels.word_count(self.space.dim) * self.n)
+        if len(alphabet) <= most:
+            return letters, alphabet
+        if len(texts) == 1:
+            raise LimitError(
+                f"a text has {len(alphabet):,} different letters, and at this dim and length of "
+                f"gram the limit is {most:,}. Use a smaller dim, or split the text."
+            )
+        return self._number_letters(texts[: len(texts) // 2])
 
     def _prepare(self, texts: list[str]) -> list[str]:
         normalize, n = unicodedata.normalize, self.n
