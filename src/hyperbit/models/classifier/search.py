@@ -71,7 +71,8 @@ def make_plan(sample: Batch, rows: int, settings: Settings, given: Encoder | Non
         trial = validation.trial(plan.encoder, _fit(settings, plan, plan.bits))
         plan = replace(plan, sharpness=trial.sharpness)
     # Many rows get few epochs, in which they can only reach a margin that is as much narrower.
-    scale = min(epochs_for(rows) / _SEARCH_EPOCHS, 1)
+    # 1-bit weights keep the wide one, which stands up to their noise and to flipped bits.
+    scale = min(epochs_for(rows) / _SEARCH_EPOCHS, 1) if plan.bits == 8 else 1
     sharpness = plan.sharpness and plan.sharpness / scale
     return replace(plan, margin=plan.margin * scale, sharpness=sharpness)
 
