@@ -42,8 +42,13 @@ def continue_margin(
     labels: Integers,
     schedule: Integers,
     margin: float,
+    *,
+    are_independent: bool = False,
 ) -> Array:
-    """Return `weights`, which are zero for a new class, after learning from new rows too."""
+    """Return `weights`, which are zero for a new class, after learning from new rows too.
+
+    Only rows that `are_independent`, unlike those of one recording, can test each other.
+    """
     new_rows_a_class = len(schedule) // len(np.unique(labels))
     count = new_rows_a_class * int(np.count_nonzero(old.counts))
     stand_ins, their_labels = rehearsed(old, min(max(count, _FEWEST_ROWS), _MOST_ROWS))
@@ -64,7 +69,7 @@ def continue_margin(
     # their ground. It gets less if that is enough for a third of its rows, held out.
     held = np.unique(schedule[is_new[schedule]][::3])
     allowed = _NEW_ERRORS * len(held) - _DOUBT
-    for share in _GENTLER_MARGINS if allowed >= 0 else ():
+    for share in _GENTLER_MARGINS if are_independent and allowed >= 0 else ():
         tried, _ = ClassWeights.quantized(learn(schedule[~np.isin(schedule, held)], share))
         if (tried.scores(vectors[held]).argmax(axis=1) != labels[held]).sum() <= allowed:
             return learn(schedule, share)

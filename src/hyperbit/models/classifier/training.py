@@ -107,7 +107,15 @@ def _with_margin(new: Knowledge, old: Knowledge, state: MarginState, pool: Vecto
         some = schedule[even_sample(len(schedule), _STAND_INS)]
         old_labels = old.classes.places(new.classes.labels)[labels[some]]
         state = _recalibrated(state, old, vectors[some], old_labels)
-        weights = continue_margin(start, known, vectors, labels, schedule, state.margin)
+        weights = continue_margin(
+            start,
+            known,
+            vectors,
+            labels,
+            schedule,
+            state.margin,
+            are_independent=new.encoder.kind != "windows",
+        )
         if new.bits == 1:
             vectors = stack([vectors[some], rehearsed(known, _STAND_INS)[0]])
             schedule = np.arange(len(vectors))
