@@ -137,3 +137,13 @@ def test_a_sample_keeps_a_rare_class_from_the_end_and_says_that_it_is_one(blobs,
     with pytest.warns(UserWarning, match="sample of 400 of the 6,003 rows"):
         model = hb.Classifier(dim=512).fit_batches(lambda: [*batches, (X[:9:3], y[:9:3])])
     assert model.score(X, y) > 0.97
+
+
+@pytest.mark.parametrize("sizes", [[900], [400, 400], [20, 20, 900]])
+def test_a_batch_may_be_larger_than_the_margin_learners_sample(blobs, monkeypatch, sizes):
+    monkeypatch.setattr(sample, "_SAMPLE_ROWS", 200)
+    monkeypatch.setattr(sample, "MAX_MARGIN_ROWS", 400)
+    batches = [blobs(rows, spread=0.2, seed=seed) for seed, rows in enumerate(sizes)]
+    with pytest.warns(UserWarning, match=f"sample of 400 of the {sum(sizes)} rows"):
+        model = hb.Classifier(dim=256).fit_batches(lambda: batches)
+    assert model.score(*blobs(200, spread=0.2, seed=9)) > 0.97

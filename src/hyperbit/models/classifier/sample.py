@@ -69,9 +69,8 @@ class VectorPool:
         return Hypervectors(self._words[: len(self.labels)], self._dim)
 
     def add(self, vectors: Hypervectors, labels: Integers) -> None:
-        count = len(self.labels)
-        if not count:
-            self._words = vectors.words
+        if not self.seen and len(vectors) < self.limit:
+            self._words = vectors.words  # most pools get one batch, which needs no copy
         else:
             self._make_room(len(vectors))
             count = len(self.labels)
@@ -93,13 +92,14 @@ class VectorPool:
             self._draws = self._draws[: len(kept)]
 
     def _make_room(self, rows: int) -> None:
-        if len(self._words) < self.limit:
-            # Pages that are never written cost nothing, so this is as large as it will ever be.
-            words = kernels.aligned_zeros((self.limit * 5 // 4 + rows, self._words.shape[1]))
-            words[: len(self.labels)] = self._words
-            self._words = words
         if len(self.labels) + rows > len(self._words):
             self.thin()
+        count = len(self.labels)
+        if count + rows > len(self._words):
+            # Pages that are never written cost nothing, so there is room for many more batches.
+            words = kernels.aligned_zeros((self.limit * 5 // 4 + rows, self._words.shape[1]))
+            words[:count] = self._words[:count]
+            self._words = words
 
 
 def lowest_draws(draws: Array, labels: Integers, limit: int) -> Integers:
