@@ -1,14 +1,12 @@
 """The fault monitor on the Tennessee Eastman process, beside Hotelling's T² and a random forest."""
 
-import argparse
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from harness import print_table
+from harness import parse_arguments, print_table
 from hyperbit.models.faults import Coordinator, FaultMonitor, Node
 from hyperbit.readers.tables import read_table
 
@@ -174,10 +172,7 @@ def timings(train, test):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the public data sets' folder")
-    parser.add_argument("--timings", action="store_true", help="measure speed, and not accuracy")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__, timings="measure speed, and not accuracy")
     warnings.simplefilter("ignore", UserWarning)
     train, test = (Rows(arguments.data / "tep" / f"{part}.csv.gz") for part in ("train", "test"))
     if arguments.timings:

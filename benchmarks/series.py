@@ -1,16 +1,14 @@
 """Series beside aeon's MiniRocket, and windows of forearm EMG beside a random forest."""
 
-import argparse
 import functools
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 from sklearn.ensemble import RandomForestClassifier
 
 import hyperbit as hb
-from harness import print_table, race
+from harness import parse_arguments, print_table, race
 from hyperbit.readers.series import read_series
 from hyperbit.readers.tables import read_table
 
@@ -113,10 +111,7 @@ def timings(folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the public data sets' folder")
-    parser.add_argument("--timings", action="store_true", help="measure speed, and not accuracy")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__, timings="measure speed, and not accuracy")
     if arguments.timings:
         timings(arguments.data / "timeseries" / "SwedishLeaf")
     else:

@@ -56,7 +56,11 @@ def run(
 def _columns(
     model: "Classifier", examples: Any, with_scores: bool, unknown: bool, explain: bool
 ) -> list[list[Any]]:
-    places, shares = model.best_classes(examples)
+    if with_scores:
+        scores = model.scores(examples)
+        (places, shares), score_columns = model.knowledge.solution.best(scores), scores.T.tolist()
+    else:
+        (places, shares), score_columns = model.best_classes(examples), []
     predictions = list(map(model.labels.__getitem__, places.tolist()))
     confidences = [f"{share:.4f}" for share in shares.tolist()]
     for row in model.is_unknown(examples).nonzero()[0] if unknown else ():
@@ -66,4 +70,4 @@ def _columns(
         why = model.explain(examples)
         tops = (why.top(row) for row in range(len(places)))
         columns.append(["; ".join(name for name, part in top if part > 0) for top in tops])
-    return columns + (model.scores(examples).T.tolist() if with_scores else [])
+    return [*columns, *score_columns]

@@ -1,6 +1,7 @@
 """The classifier's encoder for text."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,11 @@ from hyperbit.limits import MAX_MODEL_DIM, MAX_NGRAM
 from hyperbit.storage.part import Part
 
 KEY_BYTES = 8
+
+
+def string_bytes(texts: Iterable[str]) -> int:
+    """Return what texts take on a device: UTF-8, with a zero after each."""
+    return sum(len(text.encode(errors="replace")) + 1 for text in texts)
 
 
 @dataclass(frozen=True)

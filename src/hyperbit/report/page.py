@@ -94,7 +94,7 @@ def _calibration(evaluation: Evaluation) -> Markup:
 def _robustness(model: Classifier, sample: Batch, seed: int) -> Markup:
     rows = even_sample(len(sample.labels), _ROWS_DAMAGED)
     vectors = model.encoder.encode(take(sample.examples, rows))
-    labels = model.knowledge.classes.places(sample.classes.labels)[sample.labels[rows]]
+    labels = sample.labels_among(model.knowledge.classes)[rows]
     points = []
     for rate in _ERROR_RATES:
         scores = model.weights.with_bit_errors(rate, seed).scores(vectors)

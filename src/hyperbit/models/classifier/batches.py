@@ -28,6 +28,10 @@ class Batch:
     labels: Integers
     target: str | None = None
 
+    def labels_among(self, classes: Classes) -> Integers:
+        """Return each row's index among other classes, or -1 where they lack its label."""
+        return classes.places(self.classes.labels)[self.labels]
+
 
 def labelled(X: Any, y: Any, kind: str | None = None) -> Batch:
     """Return examples with their labels. `y` may be the name of a column of X."""

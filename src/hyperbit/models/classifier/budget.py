@@ -9,6 +9,7 @@ import numpy as np
 
 from hyperbit.encoders.base import Encoder
 from hyperbit.encoders.table import TableEncoder, share_slots
+from hyperbit.encoders.text import string_bytes
 from hyperbit.errors import ArgumentError
 from hyperbit.models.classifier.classes import Classes
 from hyperbit.models.classifier.importance import column_weights
@@ -22,7 +23,7 @@ _COLUMNS_KEPT_EACH_STEP = 0.6
 
 def device_bytes(encoder: Encoder, classes: Classes, bits: int) -> int:
     """Return the constant data of a model: its encoder, weights, and labels as C strings."""
-    labels = sum(len(label.encode(errors="replace")) + 1 for label in classes.labels)
+    labels = string_bytes(classes.labels)
     return encoder.device_bytes + len(classes) * -(-encoder.space.dim * bits // 8) + labels
 
 

@@ -45,7 +45,7 @@ class Evaluation:
             self._slider = self._slider or Slider(window)
             batch = replace(batch, examples=self._slider(batch.examples))
         predicted, confidence = self.model.best_classes(batch.examples)
-        is_right = predicted == known.classes.places(batch.classes.labels)[batch.labels]
+        is_right = predicted == batch.labels_among(known.classes)
         bins = np.minimum(confidence * _BINS, _BINS - 1).astype(np.intp)
         self.bins += [np.bincount(bins, weights, _BINS) for weights in (None, confidence, is_right)]
         pairs = Counter(zip(batch.labels.tolist(), predicted.tolist(), strict=True))

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from hyperbit.arrays import Array
+from hyperbit.arrays import Array, Floats, Integers
 from hyperbit.encoders.base import Encoder
 from hyperbit.errors import MergeError, ModelFileError, NotFittedError
 from hyperbit.learning.bundle import bundle_weights
-from hyperbit.learning.calibration import sharpness_from_sums
+from hyperbit.learning.calibration import probabilities, sharpness_from_sums
 from hyperbit.learning.familiarity import Familiarity
 from hyperbit.learning.ridge import ridge_class_weights
 from hyperbit.learning.statistics import SAMPLED_BITS, ClassStatistics
@@ -29,6 +29,10 @@ class Solution:
     weights: ClassWeights
     sharpness: float
     """The probabilities are softmax(sharpness × scores)."""
+
+    def best(self, scores: Integers) -> tuple[Integers, Floats]:
+        """Return each row's best class, and its probability."""
+        return scores.argmax(axis=1), probabilities(scores, self.sharpness).max(axis=1)
 
 
 @dataclass(frozen=True, eq=False)

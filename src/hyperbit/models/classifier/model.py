@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from hyperbit.arrays import Array, Flags, Floats, Integers
+from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.encoders.base import Encoder
 from hyperbit.encoders.series import WindowEncoder
 from hyperbit.encoders.table import TableEncoder
@@ -126,17 +127,13 @@ class Classifier(StoredModel):
     def best_classes(self, X: Any) -> tuple[Integers, Floats]:
         """Return each prediction's place in `classes`, and the confidence in it."""
         known = self.knowledge
-        places, confidences = [], []
-        for scores in _score_batches(known, X):
-            places.append(scores.argmax(axis=1))
-            confidences.append(probabilities(scores, known.solution.sharpness).max(axis=1))
+        places, confidences = zip(*map(known.solution.best, _score_batches(known, X)), strict=True)
         return np.concatenate(places), np.concatenate(confidences)
 
     def is_unknown(self, X: Any) -> Flags:
         """Flag the examples that are much less like any class than its own rows are."""
         known = self.knowledge
-        batches = encoded(known.encoder, KINDS[known.encoder.kind].convert(X), len(known.classes))
-        return np.concatenate([known.familiarity.is_strange(vectors) for _, vectors in batches])
+        return np.concatenate(list(map(known.familiarity.is_strange, _vector_batches(known, X))))
 
     def explain(self, X: Any) -> Explanation:
         """Return how much each column of a table's rows speaks for the prediction."""
@@ -156,7 +153,7 @@ class Classifier(StoredModel):
         """Return the share of examples that get their own label."""
         known = self.knowledge
         (batch,) = batches_of(_once(X, y), known.encoder.kind, "rows evaluated")
-        labels = known.classes.places(batch.classes.labels)[batch.labels]
+        labels = batch.labels_among(known.classes)
         return float((_places(known, batch.examples) == labels).mean())
 
     def without_training(self) -> "Classifier":
@@ -266,10 +263,14 @@ def _once(X: Any, y: Any) -> Source:
     return lambda: [(X, y)]
 
 
-def _score_batches(known: Knowledge, X: Any) -> Iterator[Integers]:
+def _vector_batches(known: Knowledge, X: Any) -> Iterator[Hypervectors]:
     """With thousands of classes, all the rows' scores together can outgrow the memory."""
-    weights, examples = known.solution.weights, KINDS[known.encoder.kind].convert(X)
-    return (weights.scores(v) for _, v in encoded(known.encoder, examples, len(known.classes)))
+    examples = KINDS[known.encoder.kind].convert(X)
+    return (vectors for _, vectors in encoded(known.encoder, examples, len(known.classes)))
+
+
+def _score_batches(known: Knowledge, X: Any) -> Iterator[Integers]:
+    return map(known.solution.weights.scores, _vector_batches(known, X))
 
 
 def _scores(known: Knowledge, X: Any) -> Integers:

@@ -149,6 +149,6 @@ def _draws(first: int, count: int) -> Words:
 
 
 def _joined(batches: list[Batch], classes: Classes) -> Batch:
-    labels = [classes.places(batch.classes.labels)[batch.labels] for batch in batches]
+    labels = [batch.labels_among(classes) for batch in batches]
     examples = concatenate([batch.examples for batch in batches])
     return replace(batches[0], examples=examples, classes=classes, labels=np.concatenate(labels))

@@ -72,7 +72,7 @@ def learn(old: Knowledge, batches: Iterable[Batch]) -> Knowledge:
             check_size(len(wider), dim)
             places = wider.places(classes.labels)
             classes, sums, pool.labels = wider, sums.placed(places, len(wider)), places[pool.labels]
-        labels = classes.places(batch.classes.labels)[batch.labels]
+        labels = batch.labels_among(classes)
         for rows, vectors in encoded(old.encoder, batch.examples):
             sums.add(vectors, labels[rows])
             if old.margin:

@@ -27,7 +27,7 @@ from hyperbit.core.hypervectors import Hypervectors
 from hyperbit.encoders.columns import Readings
 from hyperbit.encoders.scales import GAP
 from hyperbit.encoders.table import TableEncoder
-from hyperbit.encoders.text import KEY_BYTES
+from hyperbit.encoders.text import KEY_BYTES, string_bytes
 from hyperbit.learning.weights import ClassWeights
 from hyperbit.models.faults.sensors import CENTRE
 from hyperbit.models.faults.symptoms import LARGEST, OCTAVE, Symptoms
@@ -93,9 +93,8 @@ class Namer:
     def device_bytes(self) -> int:
         taps = KEY_BYTES + self.encoder.last_slots.nbytes
         knots = self.encoder.columns.scales.knots[:, 1:-1]
-        labels = sum(len(fault.encode(errors="replace")) + 1 for fault in self.faults)
         arrays = (knots, self.weights.stored, *self._portraits.values())
-        return taps + labels + sum(array.nbytes for array in arrays)
+        return taps + string_bytes(self.faults) + sum(array.nbytes for array in arrays)
 
     @property
     def _portraits(self) -> dict[str, Integers]:
